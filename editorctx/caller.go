@@ -1,7 +1,9 @@
 package editorctx
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 )
@@ -18,6 +20,9 @@ type Caller struct {
 
 // Reaches reports whether a file is in the caller's workspace, wherever symbolic links lead.
 func (c Caller) Reaches(path string) bool {
+	if _, err := filepath.EvalSymlinks(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false // The kernel may follow a link that we could not.
+	}
 	return innermost(c.Roots, resolve(path)) != ""
 }
 
