@@ -6,12 +6,7 @@
 // tells the gateway what a seat may run, with references and secrets filled in.
 package registry
 
-import (
-	"net/url"
-	"strings"
-
-	"mullion/server/registry/entry"
-)
+import "mullion/server/registry/entry"
 
 // A Seat is the place from which servers are looked at.
 type Seat struct {
@@ -59,6 +54,7 @@ type Server struct {
 	DecidedBy  Scope    // the switch that set Enabled, or "" when none is set
 	Untrusted  bool     // a repo entry that the user has not trusted
 	Problem    string   // why the definition cannot be used, and what to do
+	Missing    []string // the ids of the keys that the user has yet to give
 	OffTools   []string // the server's own names of tools that are switched off, sorted
 	Share      Share
 	Definition Definition // zero when Untrusted or when there is a Problem
@@ -68,10 +64,6 @@ type Server struct {
 
 // Usable reports whether the seat may start and call the server.
 func (s Server) Usable() bool { return s.Enabled && !s.Untrusted && s.Problem == "" }
-
-// LoginKey is the name under which the server's OAuth state is kept in
-// [Registry.Secrets]. The registry deletes it when the server is removed.
-func (s Server) LoginKey() string { return loginKey(s.Name, s.Definition.URL) }
 
 // A Definition says how to reach a server. It holds secrets: never log or send it.
 type Definition struct {
@@ -84,15 +76,4 @@ type Definition struct {
 	Headers   map[string]string
 	OAuth     OAuth
 	OwnRoots  bool // the arguments name directories, so Mullion must offer no roots
-}
-
-func loginKey(name, address string) string {
-	if u, err := url.Parse(address); err == nil {
-		defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-		u.Host = strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
-		u.Path, u.RawPath, u.Fragment = strings.TrimRight(u.Path, "/"), "", ""
-		u.RawQuery = u.Query().Encode()
-		address = u.String()
-	}
-	return "login " + name + " " + address
 }

@@ -33,10 +33,11 @@ const (
 
 // OAuth holds the settings of a client that the user registered with a server.
 type OAuth struct {
-	ClientID     string   `json:"clientId,omitzero"`
-	ClientSecret string   `json:"clientSecret,omitzero"`
-	Scopes       []string `json:"scopes,omitempty"`
-	CallbackPort int      `json:"callbackPort,omitzero"` // 0 for any free port
+	ClientID          string   `json:"clientId,omitzero"`
+	ClientSecret      string   `json:"clientSecret,omitzero"`
+	ClientMetadataURL string   `json:"clientMetadataUrl,omitzero"`
+	Scopes            []string `json:"scopes,omitempty"`
+	CallbackPort      int      `json:"callbackPort,omitzero"` // 0 for any free port
 }
 
 // An Entry is one member of mcpServers. Its strings may hold references.
