@@ -16,9 +16,6 @@ import (
 	"mullion/panes/proc"
 )
 
-// codexServer is Mullion's name among Codex's MCP servers.
-const codexServer = "mullion"
-
 // codexSetup is what Codex's app server says of a launch: the answers to hooks/list and config/read.
 type codexSetup struct {
 	Data []struct {
@@ -40,7 +37,7 @@ type codexSetup struct {
 
 // prepareCodex trusts Mullion's hooks, and no others, for this launch only, and switches off every
 // other MCP server by name. Codex has no flag for either, so it is asked for the hashes and names.
-func prepareCodex(ctx context.Context, _ *Profile, l Launch, cmd *Command) error {
+func prepareCodex(ctx context.Context, l Launch, cmd *Command) error {
 	setup, err := askCodex(ctx, l.Dir, cmd)
 	if err != nil {
 		return err
@@ -65,7 +62,7 @@ func prepareCodex(ctx context.Context, _ *Profile, l Launch, cmd *Command) error
 			}
 		}
 	}
-	delete(transports, codexServer)
+	delete(transports, serverName)
 	for _, name := range sortedKeys(transports) {
 		servers = append(servers, fmt.Sprintf("%s={enabled=false,%s}", quote(name), transports[name]))
 	}

@@ -1,10 +1,13 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -24,15 +27,35 @@ func (p *Profile) readSettings(path string) document {
 
 func (p *Profile) parseSettings(path string, data []byte) (document, error) {
 	var settings document
-	if filepath.Ext(path) != ".toml" {
-		return settings, p.files.Decode(path, data, &settings)
+	if !isTOML(path) {
+		err := p.files.Decode(path, data, &settings)
+		return settings, err
 	}
-	return settings, toml.Unmarshal(data, &settings)
+	err := toml.Unmarshal(data, &settings)
+	if syntax, located := errors.AsType[*toml.DecodeError](err); located {
+		line, _ := syntax.Position()
+		return nil, fmt.Errorf("%s: line %d: %w", path, line, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return settings, nil
 }
 
+func isTOML(path string) bool { return filepath.Ext(path) == ".toml" }
+
+// parseDocument returns what it can read of a JSON object.
+func parseDocument(data []byte) (d document) {
+	_ = json.Unmarshal(data, &d, jsontext.AllowInvalidUTF8(true))
+	return d
+}
+
+// value returns what is at path. A path goes through a list by its first item.
 func (d document) value(path string) any {
 	var value any = map[string]any(d)
 	for key := range strings.SplitSeq(path, ".") {
+		if list, _ := value.([]any); len(list) > 0 {
+			value = list[0]
+		}
 		object, _ := value.(map[string]any)
 		value = object[key]
 	}

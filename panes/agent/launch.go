@@ -33,6 +33,9 @@ type Command struct {
 	OtherServers []string
 	// NeedsSetup says that the CLI cannot reach Mullion until its one-time entry is added.
 	NeedsSetup bool
+
+	profile *Profile
+	config  string
 }
 
 // startRules say how to start a CLI. Every string may hold ${variables}.
@@ -44,14 +47,15 @@ type startRules struct {
 	Resume []string          `json:"resume"` // comes first, as it may be a subcommand
 	Env    map[string]string `json:"env"`
 	Unset  []string          `json:"unset"`
-	// Files go into the scratch folder. A string is the file's text; other values are written as JSON.
-	Files map[string]jsontext.Value `json:"files"`
-	Step  string                    `json:"step"`
+	// Files go into the scratch folder. An object is written as JSON, and a list of strings as lines.
+	Files  map[string]jsontext.Value `json:"files"`
+	Others othersRules               `json:"others"`
+	Step   string                    `json:"step"`
 }
 
 // A step does the part of a launch that cannot be data. It adds to cmd, which holds the program
 // and the profile's arguments so far.
-type step func(ctx context.Context, p *Profile, l Launch, cmd *Command) error
+type step func(ctx context.Context, l Launch, cmd *Command) error
 
 func stepNamed(name string) step {
 	if name == "codex" {
@@ -77,7 +81,7 @@ func (p *Profile) Locate(env []string, dir string) (string, error) {
 
 // Command prepares a launch. It writes only to l.Scratch.
 func (p *Profile) Command(ctx context.Context, l Launch) (Command, error) {
-	mode, err := p.chosenMode(l.Mode)
+	mode, err := p.chosenMode(l)
 	if err != nil {
 		return Command{}, err
 	}
@@ -86,10 +90,7 @@ func (p *Profile) Command(ctx context.Context, l Launch) (Command, error) {
 		return Command{}, err
 	}
 	vars := p.variables(l)
-	if err := p.writeFiles(l.Scratch, vars); err != nil {
-		return Command{}, fmt.Errorf("preparing to start %s: %w", p.Name, err)
-	}
-	cmd := Command{Argv: []string{program}, Env: proc.Without(l.Env, p.Start.Unset...), Rank: p.modeOf(l).Rank}
+	cmd := Command{Argv: []string{program}, Env: proc.Without(l.Env, p.Start.Unset...), Rank: p.modeOf(l).Rank, profile: p, config: vars["config"]}
 	for _, env := range []map[string]string{p.Start.Env, mode.Env} {
 		for _, name := range sortedKeys(env) {
 			cmd.Env = append(proc.Without(cmd.Env, name), name+"="+vars.expand(env[name]))
@@ -98,16 +99,32 @@ func (p *Profile) Command(ctx context.Context, l Launch) (Command, error) {
 	if !p.Plain() || len(l.Args) == 0 {
 		cmd.Argv = append(cmd.Argv, vars.expandAll(p.Start.Args)...)
 	}
-	if step := stepNamed(p.Start.Step); step != nil {
-		if err := step(ctx, p, l, &cmd); err != nil {
-			return Command{}, fmt.Errorf("preparing to start %s: %w", p.Name, err)
-		}
+	if err := p.prepare(ctx, l, vars, &cmd); err != nil {
+		return Command{}, fmt.Errorf("preparing to start %s: %w", p.Name, err)
 	}
 	if l.Session != "" {
 		cmd.Argv = slices.Insert(cmd.Argv, 1, vars.expandAll(p.Start.Resume)...)
 	}
 	cmd.Argv = slices.Concat(cmd.Argv, vars.expandAll(mode.Args), userArgs)
 	return cmd, nil
+}
+
+func (p *Profile) prepare(ctx context.Context, l Launch, vars variables, cmd *Command) error {
+	if err := p.writeFiles(l.Scratch, vars); err != nil {
+		return err
+	}
+	entries, err := p.Setup(l)
+	if err != nil {
+		return err
+	}
+	cmd.NeedsSetup = slices.ContainsFunc(entries, func(entry Entry) bool { return !entry.Present })
+	if err := p.excludeOthers(ctx, l, vars, cmd); err != nil {
+		return err
+	}
+	if step := stepNamed(p.Start.Step); step != nil {
+		return step(ctx, l, cmd)
+	}
+	return nil
 }
 
 // program returns what to run and the user's arguments for it.

@@ -39,6 +39,9 @@ type modeRule struct {
 	Reported pattern `json:"reported"`
 }
 
+// imposed reports whether asking for the mode overrides the CLI's settings.
+func (m modeRule) imposed() bool { return len(m.Args) > 0 || len(m.Env) > 0 }
+
 type permissionRules struct {
 	Modes   []modeRule `json:"modes"`   // strictest first
 	Default string     `json:"default"` // the mode that the CLI picks when nothing says otherwise
@@ -95,15 +98,18 @@ func (p *Profile) ModeWithin(limit Rank, l Launch) (string, error) {
 	if mode := p.modeOf(l); !mode.Rank.Exceeds(limit) {
 		return mode.ID, nil
 	}
-	if mode, found := p.Permissions.loosest(func(m modeRule) bool { return !m.Rank.Exceeds(limit) }); found {
+	if mode, found := p.Permissions.loosest(func(m modeRule) bool { return m.imposed() && !m.Rank.Exceeds(limit) }); found {
 		return mode.ID, nil
 	}
 	return "", fmt.Errorf("%s has no mode as strict as its opener's (%s): open another agent, or ask the user to open this one", p.Name, limit)
 }
 
-func (p *Profile) chosenMode(id string) (modeRule, error) {
-	mode, found := p.Permissions.mode(id)
-	if found || id == "" {
+func (p *Profile) chosenMode(l Launch) (modeRule, error) {
+	mode, found := p.Permissions.mode(l.Mode)
+	if actual := p.modeOf(l); found && actual.Rank.Exceeds(mode.Rank) {
+		return mode, fmt.Errorf("%s cannot start in mode %q, because its arguments or its own settings choose %q: change those first", p.Name, l.Mode, actual.ID)
+	}
+	if found || l.Mode == "" {
 		return mode, nil
 	}
 	var choices []string
@@ -113,7 +119,7 @@ func (p *Profile) chosenMode(id string) (modeRule, error) {
 	if choices == nil {
 		return mode, fmt.Errorf("%s has no permission modes: leave the mode out", p.Name)
 	}
-	return mode, fmt.Errorf("%s has no mode %q: choose one of %s", p.Name, id, strings.Join(choices, ", "))
+	return mode, fmt.Errorf("%s has no mode %q: choose one of %s", p.Name, l.Mode, strings.Join(choices, ", "))
 }
 
 // modeOf returns the mode that the CLI will be in. Of a CLI without modes nothing is promised.
@@ -123,10 +129,10 @@ func (p *Profile) modeOf(l Launch) Mode {
 	if mode, found := rules.loosest(func(m modeRule) bool { return m.Flags.matches(args) }); found {
 		return mode.Mode
 	}
-	if mode, found := rules.mode(l.Mode); found {
+	if mode, found := rules.mode(l.Mode); found && mode.imposed() {
 		return mode.Mode
 	}
-	for _, path := range p.variables(l).complete(rules.Settings) {
+	for _, path := range p.variables(l).paths(rules.Settings) {
 		settings := p.readSettings(path)
 		if mode, found := rules.loosest(func(m modeRule) bool { return settings.matchesAny(m.Settings) }); found {
 			return mode.Mode

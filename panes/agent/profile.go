@@ -6,6 +6,8 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Profile describes one agent CLI. docs/agents.md explains its file format.
@@ -23,6 +25,8 @@ type Profile struct {
 	Status      statusRules     `json:"status"`
 	Screen      screenRules     `json:"screen"`
 	Input       inputRules      `json:"input"`
+	// Setups maps the CLI's own files to the one-time entries that they need.
+	Setups map[string]jsontext.Value `json:"setup"`
 
 	files Files
 }

@@ -83,7 +83,7 @@ func (ps *Profiles) All() ([]*Profile, error) {
 }
 
 func (ps *Profiles) ids() []string {
-	ids := []string{"claude", "codex"}
+	ids := []string{"claude", "codex", "gemini", "opencode", "copilot", "kimi", "grok"}
 	entries, _ := os.ReadDir(ps.folder) // most users have no such folder
 	for _, entry := range entries {
 		id, isProfile := strings.CutSuffix(entry.Name(), profileExt)

@@ -5,16 +5,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // hookRules give meaning to a CLI's hook calls.
 type hookRules struct {
-	Session string     `json:"session"` // where payloads hold the conversation's id
-	Mode    string     `json:"mode"`    // and the permission mode
-	Events  []hookRule `json:"events"`  // the first that fits applies
+	Session string `json:"session"` // where payloads hold the conversation's id
+	Mode    string `json:"mode"`    // and the permission mode
+	// Turn is where they hold the turn's id, for a CLI whose calls can arrive after the next turn began.
+	Turn   string     `json:"turn"`
+	Events []hookRule `json:"events"` // the first that fits applies
+
+	Transcript transcriptRule `json:"transcript"`
 }
 
 type hookRule struct {
@@ -34,10 +35,8 @@ func (r hookRules) check() error {
 	return nil
 }
 
-// event interprets a hook call. A payload that does not parse still tells that the event happened.
-func (p *Profile) event(name string, payload []byte) Event {
-	var call document
-	_ = json.Unmarshal(payload, &call, jsontext.AllowInvalidUTF8(true))
+// event interprets a hook call.
+func (p *Profile) event(name string, call document) Event {
 	at := slices.IndexFunc(p.Hooks.Events, func(rule hookRule) bool { return rule.On == name && call.matchesAll(rule.When) })
 	if at < 0 || p.Hooks.Events[at].Means == Ignored {
 		return Event{}
@@ -80,6 +79,10 @@ type statusRules struct {
 	Background pattern `json:"background"`
 	// Titles read the status from the terminal's title.
 	Titles map[status]pattern `json:"titles"`
+	// Named and Cleared match the title during a conversation and after /clear, for a CLI that has no
+	// hook for that.
+	Named   pattern `json:"named"`
+	Cleared pattern `json:"cleared"`
 }
 
 func (r statusRules) check() error {

@@ -16,6 +16,7 @@ import (
 // source says otherwise.
 type Tracker struct {
 	profile *Profile
+	config  string // the CLI's own folder
 
 	status     status
 	statusFrom string          // where status came from, in words
@@ -23,13 +24,17 @@ type Tracker struct {
 	background bool            // status is "working" only for processes left running
 	blockers   map[string]bool // child reports that are blocked
 
-	turn     bool   // a turn has begun, and nothing has ended it
-	asked    bool   // a hook told of a dialog, which has not been answered
+	turn     bool // a turn has begun, and nothing has ended it
+	asked    bool // a hook told of a dialog, which has not been answered
+	turnID   string
 	lastHook string // the name of the last hook that began or ended a turn
 
 	stopKey bool // the user pressed a key in this turn that may have ended it
 	denied  bool // the user refused a permission in this turn
 	yielded bool // the user ended the last turn
+
+	named   bool // the title has been that of a conversation
+	cleared bool // and then that of none
 
 	seen    reading // at the last look
 	state   State   // at the last look
@@ -39,6 +44,13 @@ type Tracker struct {
 // NewTracker returns a Tracker for a process that has just started.
 func NewTracker(profile *Profile) *Tracker {
 	return &Tracker{profile: profile, blockers: map[string]bool{}, state: Starting}
+}
+
+// NewTracker returns a Tracker for the process that c starts. It can also read that CLI's transcripts.
+func (c Command) NewTracker() *Tracker {
+	t := NewTracker(c.profile)
+	t.config = c.config
+	return t
 }
 
 // maxBlockers bounds what a program in the pane can make the Tracker remember.
@@ -65,7 +77,7 @@ func (t *Tracker) setStatus(next status, source string) {
 	}
 	// "idle" is also sent before a turn, and can arrive after the hook that begins it.
 	if next == statusDone || next == statusError || next == statusIdle && t.status.active() {
-		t.endTurn(next == statusIdle && t.stopKey)
+		t.endTurn(next == statusIdle && (t.turn || t.stopKey))
 	}
 	t.status, t.statusFrom = next, source
 }
@@ -77,23 +89,40 @@ func (t *Tracker) endTurn(byUser bool) {
 
 // Hook takes a call of `mullion hook` and returns what it means.
 func (t *Tracker) Hook(name string, payload []byte) Event {
-	event := t.profile.event(name, payload)
+	call := parseDocument(payload)
+	event, turnID := t.profile.event(name, call), call.text(t.profile.Hooks.Turn)
 	switch event.Kind {
 	case PromptSubmitted:
 		t.turn, t.asked, t.stopKey, t.denied, t.yielded = true, false, false, false, false
-		t.lastHook = name
+		t.turnID, t.lastHook, t.cleared = turnID, name, false
 	case TurnStarted:
-		t.turn, t.lastHook = true, name
+		t.turn, t.turnID, t.lastHook = true, turnID, name
 	case TurnEnded, TurnFailed, Interrupted:
+		if t.turn && turnID != "" && turnID != t.turnID {
+			return Event{}
+		}
 		t.endTurn(event.Kind == Interrupted)
 		t.lastHook = name
+		if event.Kind == TurnEnded && event.Answer == "" {
+			event.Answer = t.transcribedAnswer(event.Session, call)
+		}
 	case Asked:
 		t.asked = true
 	case Answered, Denied:
 		t.asked, t.denied = false, t.denied || event.Kind == Denied
-	case Ignored, SessionStarted, SessionResumed:
+	case SessionStarted, SessionResumed:
+		t.cleared = false
+	case Ignored:
 	}
 	return event
+}
+
+func (t *Tracker) transcribedAnswer(session string, call document) string {
+	vars := variables{"config": t.config, "session": session}
+	for field := range call {
+		vars["hook."+field] = call.text(field)
+	}
+	return t.profile.Hooks.Transcript.lastAnswer(vars)
 }
 
 // Keys takes input from the user.
@@ -132,6 +161,13 @@ func (t *Tracker) Assess(view screen.View) Verdict {
 	verdict.State, verdict.Why = t.judge()
 	verdict.UsersTurn = t.yielded || verdict.State == Idle && (t.stopKey || t.denied)
 	t.state = verdict.State
+
+	if rules := t.profile.Status; rules.Named.matches(view.Title) {
+		t.named, t.cleared = true, false
+	} else if t.named && t.state == Idle && rules.Cleared.matches(view.Title) {
+		t.named, t.cleared = false, true
+	}
+	verdict.Cleared = t.cleared
 	return verdict
 }
 
@@ -152,8 +188,6 @@ func (t *Tracker) judge() (State, string) {
 		return Busy, "the screen shows " + t.seen.busy
 	case t.turn && (!t.stopKey || t.seen.box == BoxNone):
 		return Busy, "hook " + t.lastHook + " began a turn, and nothing has ended it"
-	case t.seen.cover != "":
-		return Unknown, "the screen shows " + t.seen.cover
 	case !t.started:
 		return Starting, "its input box has not appeared yet"
 	case t.seen.box == BoxNone:

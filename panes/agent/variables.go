@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -53,12 +55,39 @@ func (v variables) complete(templates []string) []string {
 	return texts
 }
 
-// render returns the content of a file: the text of a string, or any other value as JSON.
+// paths is complete for files. A relative path stands for that file in the working directory and
+// in each folder above it, up to the top of the repo.
+func (v variables) paths(templates []string) []string {
+	var paths []string
+	for _, path := range v.complete(templates) {
+		if filepath.IsAbs(path) {
+			paths = append(paths, path)
+			continue
+		}
+		for _, dir := range upToRepo(v["dir"]) {
+			paths = append(paths, filepath.Join(dir, path))
+		}
+	}
+	return paths
+}
+
+func upToRepo(start string) []string {
+	var dirs []string
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dirs
+		}
+	}
+	return []string{start}
+}
+
+// render returns the content of a file: a list of strings as lines, or an object as JSON.
 func (v variables) render(content jsontext.Value) ([]byte, error) {
-	if content.Kind() == '"' {
-		var text string
-		err := json.Unmarshal(content, &text)
-		return []byte(v.expand(text)), err
+	if content.Kind() == '[' {
+		var lines []string
+		err := json.Unmarshal(content, &lines)
+		return []byte(strings.Join(v.expandAll(lines), "\n") + "\n"), err
 	}
 	text, _ := v.substitute(string(content), true)
 	value := jsontext.Value(text)

@@ -33,6 +33,9 @@ type Verdict struct {
 	// UsersTurn holds from when the user interrupts the agent or denies it a permission until the
 	// next prompt.
 	UsersTurn bool `json:"usersTurn,omitzero"`
+	// Cleared says that the user has started a new conversation, which has had no turn and whose id is
+	// not known, so that a restart has nothing to resume.
+	Cleared bool `json:"cleared,omitzero"`
 	// Why names the signal or rule that gave State.
 	Why string `json:"why"`
 }

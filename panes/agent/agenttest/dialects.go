@@ -60,7 +60,7 @@ func (c *conversation) heard(text string) {
 		}
 	}
 	if text = strings.TrimSpace(text); text != "" {
-		c.prompt, c.results = text, nil
+		c.prompt, c.results, c.aside = text, nil, false
 	}
 }
 
@@ -127,7 +127,6 @@ type anthropic struct{}
 
 func (anthropic) read(body object) conversation {
 	c := conversation{tools: objects(body["tools"])}
-	c.aside = len(c.tools) == 0
 	for _, message := range objects(body["messages"]) {
 		if message["role"] != "user" {
 			continue
@@ -141,6 +140,7 @@ func (anthropic) read(body object) conversation {
 			c.heard(text)
 		}
 	}
+	c.aside = len(c.tools) == 0
 	return c
 }
 
@@ -167,7 +167,7 @@ type responses struct{}
 
 func (responses) read(body object) conversation {
 	text, _ := body["text"].(object)
-	c := conversation{tools: objects(body["tools"]), aside: text["format"] != nil}
+	c := conversation{tools: objects(body["tools"])}
 	for _, item := range objects(body["input"]) {
 		switch kind := fmt.Sprint(item["type"]); {
 		case kind == "additional_tools":
@@ -182,6 +182,7 @@ func (responses) read(body object) conversation {
 			c.heard(joined(item["content"]))
 		}
 	}
+	c.aside = text["format"] != nil
 	return c
 }
 
@@ -204,15 +205,17 @@ type chat struct{}
 
 func (chat) read(body object) conversation {
 	c := conversation{tools: objects(body["tools"])}
-	c.aside = len(c.tools) < 3 // a title is asked for through a tool of its own
 	for _, message := range objects(body["messages"]) {
 		switch message["role"] {
 		case "user":
 			c.heard(joined(message["content"]))
 		case "tool":
 			c.results = append(c.results, joined(message["content"]))
+		case "assistant":
+			c.aside = message["tool_calls"] == nil // unless a prompt follows, the CLI wants a summary or a suggestion
 		}
 	}
+	c.aside = c.aside || len(c.tools) < 3 // a title is asked for through a tool of its own
 	return c
 }
 
@@ -244,7 +247,6 @@ type gemini struct{}
 
 func (gemini) read(body object) conversation {
 	c := conversation{tools: objects(body["tools"])}
-	c.aside = len(c.toolNames()) < 3
 	for _, content := range objects(body["contents"]) {
 		for _, part := range objects(content["parts"]) {
 			if result, isResult := part["functionResponse"].(object); isResult {
@@ -255,6 +257,7 @@ func (gemini) read(body object) conversation {
 			}
 		}
 	}
+	c.aside = len(c.toolNames()) < 3
 	return c
 }
 

@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,11 +59,13 @@ wire_api = "responses"
 		claudePermissions["allow"] = []string{"mcp__mullion"}
 		codex.WriteString("[mcp_servers.mullion]\ncommand = \"false\"\ndefault_tools_approval_mode = \"approve\"\n")
 	}
-	return map[string]any{
+	files := map[string]any{
 		".claude.json": object{
-			"hasCompletedOnboarding": true,
-			"customApiKeyResponses":  object{"approved": []string{dummyKey[len(dummyKey)-20:]}},
-			"projects":               claudeProjects,
+			"hasCompletedOnboarding":               true,
+			"hasSeenAutoDefaultNudge":              true,
+			"hasResetAutoModeOptInForDefaultOffer": true,
+			"customApiKeyResponses":                object{"approved": []string{dummyKey[len(dummyKey)-20:]}},
+			"projects":                             claudeProjects,
 		},
 		".claude/settings.json": object{"permissions": claudePermissions},
 		".codex/config.toml":    codex.String(),
@@ -91,6 +94,13 @@ base_url = "%s/v1"
 env_key = "MOCK_API_KEY"
 `, modelURL),
 	}
+	var grokFolders strings.Builder
+	for _, dir := range o.Trusted {
+		fmt.Fprintf(&grokFolders, "[folders.%q]\ntrusted = true\n", dir)
+		files[fmt.Sprintf(".kimi-code/workspace-trust/wd_%s_%.6x", filepath.Base(dir), sha256.Sum256([]byte(dir)))] = object{"root": dir, "trustedAt": 1}
+	}
+	files[".grok/trusted_folders.toml"] = grokFolders.String()
+	return files
 }
 
 func environment(home, tools, modelURL string) map[string]string {

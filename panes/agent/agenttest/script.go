@@ -20,7 +20,7 @@ func Use(tool string, arguments map[string]any) string {
 	return "DO:use " + tool + " " + encode(arguments) + " "
 }
 
-// Shell is the script step that runs a command. One that writes a file makes the CLI ask the user.
+// Shell is the script step that runs a command. Every CLI asks the user about "sh -c 'touch x'".
 func Shell(command string) string { return "DO:shell " + encode(command) + " " }
 
 // Hold is the script step that keeps the turn going until [Model.Release] is called with name.
