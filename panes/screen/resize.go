@@ -2,12 +2,12 @@ package screen
 
 import "slices"
 
-// Resize changes the screen's size. Text on the primary screen is wrapped anew;
+// Resize sets the screen's size and reports whether that changed it. Text on the primary screen is wrapped anew;
 // the alternate screen is cut, since its program will draw it again.
-func (s *Screen) Resize(cols, rows int) {
+func (s *Screen) Resize(cols, rows int) bool {
 	cols, rows = fit(cols, rows)
 	if cols == s.cols && rows == s.height {
-		return
+		return false
 	}
 	if s.grid == &s.primary {
 		s.reflow(&s.cursor, cols, rows)
@@ -20,6 +20,7 @@ func (s *Screen) Resize(cols, rows int) {
 	s.alt.top, s.alt.bottom = 0, rows-1
 	s.extendTabs()
 	s.pruneExtras()
+	return true
 }
 
 func (s *Screen) crop(cols, height int) {

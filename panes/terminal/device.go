@@ -1,0 +1,110 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+)
+
+// A device is a non-blocking file, which can be tried without waiting.
+type device struct {
+	*os.File
+	raw syscall.RawConn
+}
+
+func newDevice(file *os.File) device {
+	raw, _ := file.SyscallConn() // fails only for a nil file
+	return device{file, raw}
+}
+
+// use calls f with the descriptor, unless the file is closed.
+func (d device) use(f func(fd uintptr)) { _ = d.raw.Control(f) }
+
+// readEach calls read whenever there may be input, until the input ends or fails, or the file is closed.
+func (d device) readEach(read func(fd uintptr) (int, error)) {
+	var n int
+	attempt := func(fd uintptr) (done bool) {
+		var err error
+		n, err = read(fd)
+		return !errors.Is(err, syscall.EAGAIN)
+	}
+	for d.raw.Read(attempt) == nil && n > 0 {
+		continue
+	}
+}
+
+// An outbox writes to a device in order without ever making the sender wait.
+type outbox struct {
+	device device
+
+	mu      sync.Mutex
+	queue   []byte
+	emptied chan struct{} // not nil while a goroutine is writing the queue
+	err     error
+}
+
+func newOutbox(d device) *outbox { return &outbox{device: d} }
+
+// send writes what the device takes at once, and queues the rest.
+func (o *outbox) send(data []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.emptied == nil && len(data) > 0 {
+		o.device.use(func(fd uintptr) { data = data[writeNow(fd, data):] })
+	}
+	if len(data) == 0 || o.err != nil {
+		return
+	}
+	o.queue = append(o.queue, data...)
+	if o.emptied == nil {
+		o.emptied = make(chan struct{})
+		go o.drain()
+	}
+}
+
+func (o *outbox) drain() {
+	const pieceSize = 16 << 10 // small enough for discard to take effect soon
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.queue) > 0 && o.err == nil {
+		piece := o.queue[:min(len(o.queue), pieceSize)]
+		o.queue = o.queue[len(piece):]
+		o.mu.Unlock()
+		_, err := o.device.Write(piece)
+		o.mu.Lock()
+		o.err = err
+	}
+	close(o.emptied)
+	o.queue, o.emptied = nil, nil
+}
+
+func (o *outbox) backlog() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.queue)
+}
+
+func (o *outbox) discard() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.queue = nil
+}
+
+// flush waits until the device has taken all that was sent.
+func (o *outbox) flush(ctx context.Context) error {
+	o.mu.Lock()
+	emptied := o.emptied
+	o.mu.Unlock()
+	if emptied != nil {
+		select {
+		case <-emptied:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.err
+}

@@ -1,0 +1,76 @@
+package terminal
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// An inputSorter tells the user's keys from what a viewer reports by itself: focus and the mouse.
+type inputSorter struct {
+	detachKey byte
+	pasting   bool
+	keys      []byte
+}
+
+// sort returns the input up to the detach key, the keys and pastes in that, and whether the detach key came.
+// A terminal writes a report whole; one that is cut anyway counts as keys, which errs towards leaving the user alone.
+func (s *inputSorter) sort(input []byte) (passed, keys []byte, detach bool) {
+	s.keys = s.keys[:0]
+	for i := 0; i < len(input); {
+		token := input[i : i+tokenLength(input[i:])]
+		switch {
+		case string(token) == "\x1b[200~":
+			s.pasting = true
+		case string(token) == "\x1b[201~":
+			s.pasting = false
+		case !s.pasting && s.isDetach(token):
+			return input[:i], s.keys, true
+		}
+		if s.pasting || !isReport(token) {
+			s.keys = append(s.keys, token...)
+		}
+		i += len(token)
+	}
+	return input, s.keys, false
+}
+
+// tokenLength measures the control sequence at the start of input. Anything else goes a byte at a time.
+func tokenLength(input []byte) int {
+	const oldMouseReport = len("\x1b[Mbxy")
+	if !bytes.HasPrefix(input, []byte("\x1b[")) {
+		return 1
+	}
+	if len(input) >= oldMouseReport && input[2] == 'M' {
+		return oldMouseReport
+	}
+	end := 2
+	for end < len(input) && input[end] >= ' ' && input[end] < '@' {
+		end++
+	}
+	return min(end+1, len(input))
+}
+
+func isReport(token []byte) bool {
+	return len(token) > 2 && strings.IndexByte("IOM<", token[2]) >= 0
+}
+
+// isDetach also knows the key as the kitty protocol and modifyOtherKeys send it.
+func (s *inputSorter) isDetach(token []byte) bool {
+	if s.detachKey == 0 || len(token) < 3 {
+		return s.detachKey != 0 && token[0] == s.detachKey
+	}
+	var params []int
+	for param := range strings.SplitSeq(string(token[2:len(token)-1]), ";") {
+		param, _, _ = strings.Cut(param, ":")
+		n, _ := strconv.Atoi(param)
+		params = append(params, n)
+	}
+	const control, locks = 4, 64 | 128
+	if len(params) < 2 || (params[1]-1)&^locks != control {
+		return false
+	}
+	key, final := int(unicode.ToLower(rune(s.detachKey|'@'))), token[len(token)-1]
+	return final == 'u' && params[0] == key || final == '~' && len(params) == 3 && params[0] == 27 && params[2] == key
+}
