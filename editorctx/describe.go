@@ -11,8 +11,8 @@ import (
 
 // The shares of an answer that each part of [Snapshot.Describe] may fill.
 const (
-	editorsBudget = maxAnswer * 3 / 4
-	tabsBudget    = maxAnswer - editorsBudget
+	editorsBudget = MaxAnswer * 3 / 4
+	tabsBudget    = MaxAnswer - editorsBudget
 )
 
 // Describe says where the user is, what they have selected and which tabs are open.
@@ -45,7 +45,7 @@ func (s *Snapshot) Selection() (string, error) {
 	}
 	editor := s.front.Editors[0]
 	editor.Visible = nil
-	return s.describeEditor("From", editor, maxAnswer), nil
+	return s.describeEditor("From", editor, MaxAnswer), nil
 }
 
 func selects(r protocol.Range) bool {

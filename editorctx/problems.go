@@ -55,7 +55,7 @@ func (s *Snapshot) Diagnose(path string, problems []Problem) (string, error) {
 		}
 		b.WriteString("\n\n" + paragraph(heading, s.caller.worktreeNote(r.entry.path)))
 		for _, p := range r.problems {
-			if b.Len() > maxAnswer {
+			if b.Len() > MaxAnswer {
 				b.WriteString("\n[Cut, worst first. For the rest, give a narrower path, or fix these and ask again.]")
 				return b.String(), nil
 			}

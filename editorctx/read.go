@@ -96,9 +96,9 @@ func numberLines(content *text, part Excerpt) (string, error) {
 
 	start, end := content.pointOffset(at), content.lineStart(min(last, total))
 	var b strings.Builder
-	for line := range strings.Lines(content.slice(start, end, maxAnswer)) {
+	for line := range strings.Lines(content.slice(start, end, MaxAnswer)) {
 		// A line that does not fit waits for the next call, unless no call could hold it.
-		if b.Len() > 0 && b.Len()+len(line) > maxAnswer {
+		if b.Len() > 0 && b.Len()+len(line) > MaxAnswer {
 			break
 		}
 		fmt.Fprintf(&b, "%d\t%s", at.line, line)

@@ -9,8 +9,8 @@ import (
 	"go.lsp.dev/uri"
 )
 
-// maxAnswer bounds the bytes of an answer's main part. The strictest agent CLI cuts a result at 20 kB.
-const maxAnswer = 16_000
+// MaxAnswer bounds the bytes of an answer's main part. The strictest agent CLI cuts a result at 20 kB.
+const MaxAnswer = 16_000
 
 // A Snapshot is the editor as one caller may see it.
 type Snapshot struct {
