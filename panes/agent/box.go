@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -13,6 +14,8 @@ type boxRule struct {
 	Top pattern `json:"top"`
 	// Bottom also gives the box's right edge, so that a sidebar is not read as a draft.
 	Bottom pattern `json:"bottom"`
+	// Shaded says that the box may have a background colour and blank rows for edges.
+	Shaded bool `json:"shaded"`
 	// Prompt precedes the text on the first row, and is as wide as the indent of the other rows.
 	Prompt pattern `json:"prompt"`
 	// Scrolled takes the place of Prompt when the start of the text is out of sight.
@@ -23,69 +26,121 @@ type boxRule struct {
 	Captioned bool `json:"captioned"`
 	// VisibleCursor says that the CLI hides the cursor while keys go elsewhere.
 	VisibleCursor bool `json:"visibleCursor"`
+	// Footer is for a CLI that takes the cursor away while its tab has no focus. The last box on the
+	// screen then counts if the text below it matches.
+	Footer pattern `json:"footer"`
 	// Placeholder matches, without whitespace, what an empty box shows in neither dim nor italic type.
 	Placeholder pattern `json:"placeholder"`
 }
 
+// A frame is where a box is: the rows of its edges, and the column after its last.
+type frame struct{ top, bottom, right int }
+
 // A foundBox is an input box on a screen.
 type foundBox struct {
-	top, bottom int // the rows of its edges
+	top, footer int // the row of its top edge, and the first row after its text and edges
 	condition   Box
 	text        string
 }
 
 func (b boxRule) find(view screen.View, rows []string) (foundBox, bool) {
-	cursor := view.Cursor
-	if cursor.Y >= len(rows) {
+	if view.Cursor.Y >= len(rows) || b.VisibleCursor && !view.Cursor.Visible {
 		return foundBox{}, false
 	}
-	top, bottom := cursor.Y, cursor.Y
-	for top >= 0 && !b.Top.matches(rows[top]) {
-		top--
+	if f, found := shadeAround(view, view.Cursor.Y); found && b.Shaded {
+		return b.read(view, rows, f, &view.Cursor)
 	}
-	for bottom < len(rows) && !b.Bottom.matches(rows[bottom]) {
-		bottom++
+	if f, found := b.edgesAround(rows, view.Cursor.Y); found {
+		return b.read(view, rows, f, &view.Cursor)
 	}
-	first, end := top+1, bottom
+	for y := len(rows) - 1; y > 0 && b.Footer.given(); y-- {
+		if b.Bottom.matches(rows[y]) {
+			if f, found := b.edgesAround(rows, y-1); found && b.Footer.matches(joinRows(rows[y+1:])) {
+				return b.read(view, rows, f, nil)
+			}
+			break
+		}
+	}
+	return foundBox{}, false
+}
+
+func (b boxRule) edgesAround(rows []string, y int) (frame, bool) {
+	f := frame{top: y, bottom: y}
+	for f.top >= 0 && !b.Top.matches(rows[f.top]) {
+		f.top--
+	}
+	for f.bottom < len(rows) && !b.Bottom.matches(rows[f.bottom]) {
+		f.bottom++
+	}
+	if f.top < 0 || f.top == y || f.bottom == y || f.bottom == len(rows) {
+		return f, false
+	}
+	f.right, _ = b.Bottom.endColumn(rows[f.bottom])
+	return f, true
+}
+
+func shadeAround(view screen.View, y int) (frame, bool) {
+	shaded := func(y int) bool {
+		return y >= 0 && y < len(view.Lines) && len(view.Lines[y].Cells) > 0 && view.Lines[y].Cells[0].Bg != 0
+	}
+	f := frame{top: y, bottom: y, right: view.Cols}
+	for shaded(f.top - 1) {
+		f.top--
+	}
+	for shaded(f.bottom + 1) {
+		f.bottom++
+	}
+	return f, shaded(y) && f.top < y && y < f.bottom
+}
+
+// read tells what a box holds. The cursor is nil if the CLI has taken it away.
+func (b boxRule) read(view screen.View, rows []string, f frame, cursor *screen.Cursor) (foundBox, bool) {
+	box := foundBox{top: f.top, footer: f.bottom + 1, condition: BoxFilled}
+	first := f.top + 1
 	if b.Captioned {
 		first++
 	}
-	if top < 0 || bottom == len(rows) || cursor.Y < first || cursor.Y >= end || b.VisibleCursor && !cursor.Visible {
-		return foundBox{}, false
-	}
-	indent, prompted := b.Prompt.endColumn(rows[first] + strings.Repeat(" ", view.Cols))
-	if !prompted {
-		if indent, prompted = b.Scrolled.endColumn(rows[first] + strings.Repeat(" ", view.Cols)); !prompted {
-			return foundBox{}, false
+	firstRow := rows[first] + strings.Repeat(" ", view.Cols)
+	indent, fromStart := b.Prompt.endColumn(firstRow)
+	if !fromStart {
+		var scrolled bool
+		if indent, scrolled = b.Scrolled.endColumn(firstRow); !scrolled {
+			return box, false
 		}
-		cursor.X = -1 // there is text above, so this is not where typing starts
 	}
-	right, _ := b.Bottom.endColumn(rows[bottom])
 
-	var lines, typed []string
-	for _, line := range view.Lines[first:end] {
-		cells := line.Cells[min(indent, len(line.Cells)):min(max(right, indent), len(line.Cells))]
+	var lines []string
+	onlyHints := true
+	for _, line := range view.Lines[first:f.bottom] {
+		cells := line.Cells[min(indent, len(line.Cells)):min(max(f.right, indent), len(line.Cells))]
 		lines = append(lines, b.trim(screen.Line{Cells: cells}.Text()))
-		typed = append(typed, b.trim(withoutHints(cells)))
+		onlyHints = onlyHints && b.trim(withoutHints(cells)) == ""
 	}
 	if b.Captioned {
-		for len(lines) > 0 && lines[len(lines)-1] != "" {
-			lines = lines[:len(lines)-1]
+		gap := len(lines) - 1
+		for gap > 0 && lines[gap] != "" {
+			gap--
 		}
-		if len(lines) < 2 {
-			return foundBox{}, false
+		if gap < 1 {
+			return box, false
 		}
-		lines, typed = lines[:len(lines)-1], typed[:len(lines)-1]
+		lines, box.footer = lines[:gap], first+gap
+		onlyHints = !slices.ContainsFunc(lines, func(line string) bool { return line != "" })
 	}
 
 	// A draft may be nothing but spaces or line breaks, which show only in the cursor and the height.
 	text := strings.Join(lines, "\n")
-	atStart := cursor.Y == first && cursor.X == indent
-	blankRows := len(lines) > 1 && lines[len(lines)-1] == ""
-	if atStart && !blankRows && (strings.Join(typed, "") == "" || b.Placeholder.matches(squeeze(text))) {
-		return foundBox{top: top, bottom: bottom, condition: BoxEmpty}, true
+	placeholder := b.Placeholder.matches(squeeze(text))
+	empty := placeholder
+	if cursor != nil {
+		empty = cursor.Y == first && cursor.X == indent && (onlyHints || placeholder)
 	}
-	return foundBox{top: top, bottom: bottom, condition: BoxFilled, text: text}, true
+	if blankRows := strings.HasSuffix(text, "\n"); empty && fromStart && !blankRows {
+		box.condition = BoxEmpty
+	} else {
+		box.text = text
+	}
+	return box, true
 }
 
 func (p pattern) endColumn(row string) (column int, found bool) {

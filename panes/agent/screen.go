@@ -15,6 +15,8 @@ type screenRules struct {
 	// Busy shows a running turn, and Dialogs a question for the user.
 	Busy    []textRule `json:"busy"`
 	Dialogs []textRule `json:"dialogs"`
+	// Covers show that the box is there but takes no prompt, as in a CLI's shell mode.
+	Covers []textRule `json:"covers"`
 	// Refusal matches a dialog's row that says no. Its group "key" is the key that picks the row, and
 	// "selected" matches when Enter would.
 	Refusal pattern `json:"refusal"`
@@ -36,7 +38,7 @@ const (
 )
 
 func (r screenRules) check() error {
-	for _, rule := range slices.Concat(r.Busy, r.Dialogs) {
+	for _, rule := range slices.Concat(r.Busy, r.Dialogs, r.Covers) {
 		if rule.Name == "" || !rule.Match.given() || !slices.Contains([]region{boxless, above, below}, rule.In) {
 			return errors.New(`each screen rule needs a "name" and a "match", and its "in" can only be "above" or "below"`)
 		}
@@ -44,12 +46,12 @@ func (r screenRules) check() error {
 	return nil
 }
 
-// A reading is what the rules see on one screen. Its busy and dialog name the rule that matched.
+// A reading is what the rules see on one screen. Its busy, dialog and cover name the rule that matched.
 type reading struct {
-	box          Box
-	boxText      string
-	busy, dialog string
-	refusals     []string // the keys that would say no to a dialog
+	box                 Box
+	boxText             string
+	busy, dialog, cover string
+	refusals            []string // the keys that would say no to a dialog
 }
 
 func (r screenRules) read(view screen.View) reading {
@@ -61,7 +63,7 @@ func (r screenRules) read(view screen.View) reading {
 	regions := map[region]string{}
 	if box, found := r.Box.find(view, rows); found {
 		seen.box, seen.boxText = box.condition, box.text
-		regions[above], regions[below] = joinRows(rows[:box.top]), joinRows(rows[box.bottom+1:])
+		regions[above], regions[below] = joinRows(rows[:box.top]), joinRows(rows[box.footer:])
 	} else {
 		regions[boxless] = joinRows(rows)
 	}
@@ -73,8 +75,8 @@ func (r screenRules) read(view screen.View) reading {
 		}
 		return ""
 	}
-	seen.busy, seen.dialog = match(r.Busy), match(r.Dialogs)
-	if seen.dialog != "" {
+	seen.busy, seen.dialog, seen.cover = match(r.Busy), match(r.Dialogs), match(r.Covers)
+	if seen.dialog != "" || seen.cover != "" {
 		seen.box, seen.boxText = BoxNone, ""
 	}
 	if seen.box == BoxNone {

@@ -188,6 +188,8 @@ func (t *Tracker) judge() (State, string) {
 		return Busy, "the screen shows " + t.seen.busy
 	case t.turn && (!t.stopKey || t.seen.box == BoxNone):
 		return Busy, "hook " + t.lastHook + " began a turn, and nothing has ended it"
+	case t.seen.cover != "":
+		return Unknown, "the screen shows " + t.seen.cover
 	case !t.started:
 		return Starting, "its input box has not appeared yet"
 	case t.seen.box == BoxNone:

@@ -215,7 +215,8 @@ func (chat) read(body object) conversation {
 			c.aside = message["tool_calls"] == nil // unless a prompt follows, the CLI wants a summary or a suggestion
 		}
 	}
-	c.aside = c.aside || len(c.tools) < 3 // a title is asked for through a tool of its own
+	_, forced := body["tool_choice"].(object) // how a title is asked for
+	c.aside = c.aside || forced || len(c.tools) == 0
 	return c
 }
 
@@ -257,7 +258,7 @@ func (gemini) read(body object) conversation {
 			}
 		}
 	}
-	c.aside = len(c.toolNames()) < 3
+	c.aside = len(c.toolNames()) == 0
 	return c
 }
 
