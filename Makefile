@@ -1,0 +1,53 @@
+# The pinned tools (see .ci/tools) are fetched into this cache.
+export MULLION_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mullion-tools
+export CGO_ENABLED = 0
+
+PINNED := PATH="$(MULLION_TOOLS)/conda/bin:$$PATH"
+BUILD := go build -trimpath -ldflags='-s -w'
+
+.PHONY: run vsix binary types test test-go test-vscode test-agents lint tools bench
+
+# Install the extension into VS Code, and open it.
+run: vsix
+	npm --prefix extension run --silent start
+
+vsix: binary types extension/node_modules
+	npm --prefix extension run --silent package
+
+binary:
+	$(BUILD) -o dist/mullion ./cmd/mullion
+
+types:
+	go run ./server/api/gen
+
+extension/node_modules: extension/package-lock.json
+	npm --prefix extension ci --no-audit --no-fund
+	@touch $@
+
+tools:
+	.ci/fetch-tools conda npm
+	go mod download
+
+test: test-go test-vscode
+
+# The race detector needs cgo. The product does not.
+test-go: tools
+	MULLION_TEST_RACE=1 .ci/isolate go test -race -count=1 -timeout 40m ./...
+
+test-vscode: tools vsix
+	.ci/isolate npm --prefix extension test
+
+# The shared table of agent tests, on the five CLIs that `make test` leaves out too.
+test-agents: tools
+	.ci/fetch-tools more-agents
+	.ci/isolate go test -tags moreagents -count=1 -timeout 60m ./server/e2e -run Agent
+
+lint: tools types extension/node_modules
+	$(PINNED) golangci-lint run --build-tags moreagents
+	$(PINNED) shellcheck .ci/run .ci/isolate .ci/fetch-tools
+	GOOS=darwin go vet ./...
+	$(PINNED) npm --prefix extension run --silent lint
+	$(PINNED) npm --prefix extension run --silent check
+
+bench: tools binary
+	.ci/isolate go run ./cmd/bench
