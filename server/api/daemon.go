@@ -12,9 +12,13 @@ const (
 	WindowChanged Notification[WindowOptions] = "mullion/window/changed"
 
 	// DaemonStop ends every pane's process and then the daemon. The panes stay, to be resumed.
+	// The caller's connection ends when the daemon has exited.
 	DaemonStop Request[None, None] = "mullion/daemon/stop"
 	// Doctor checks what Mullion depends on.
 	Doctor Request[None, []Check] = "mullion/doctor"
+
+	SettingsGet Request[None, Settings]    = "mullion/settings/get"
+	SettingsSet Request[Setting, Settings] = "mullion/settings/set"
 
 	// NoticeShown carries something that the user should be told.
 	NoticeShown Event[Notice] = "mullion/notice"
@@ -45,6 +49,24 @@ type WindowOptions struct {
 	Env map[string]string `json:"env"`
 	// Light says that the colour theme is light, which programs ask their terminal.
 	Light bool `json:"light,omitzero"`
+	// Focused says that the user is in this window.
+	Focused bool `json:"focused,omitzero"`
+}
+
+// Settings are the user's, from settings.json in Mullion's folder.
+type Settings struct {
+	// MaxAgentPanes caps the panes that agents may have open in one workspace.
+	MaxAgentPanes int `json:"maxAgentPanes"`
+	// PairMessagesPerMinute pauses the messages between two agents.
+	PairMessagesPerMinute int `json:"pairMessagesPerMinute"`
+	// MessagesWithoutUser pauses a workspace's messages when the user has given no input.
+	MessagesWithoutUser int `json:"messagesWithoutUser"`
+}
+
+// A Setting is one member of Settings.
+type Setting struct {
+	Name  string `json:"name"`
+	Value int    `json:"value"`
 }
 
 // A Notice is plain text.

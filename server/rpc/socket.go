@@ -105,3 +105,12 @@ func (c *Conn) Borrow() (in, out *os.File, err error) {
 	c.socket.lent = nil
 	return files[0], files[1], nil
 }
+
+// Outlive keeps the connection open, as the other end sees it, until this process exits.
+func (c *Conn) Outlive() error {
+	raw, err := c.socket.SyscallConn()
+	if err != nil {
+		return err
+	}
+	return errors.Join(raw.Control(func(fd uintptr) { _, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }), err)
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"mullion/server/api"
+	"mullion/server/client"
+	"mullion/server/config"
+	"mullion/server/rpc"
+)
+
+// call makes one request, starting the daemon if need be.
+func call[P, R any](cmd *cobra.Command, method api.Request[P, R], params P) (result R, err error) {
+	daemon, err := client.Start(cmd.Context())
+	if err != nil {
+		return result, err
+	}
+	defer daemon.Close()
+	return rpc.Call(cmd.Context(), daemon.Conn, method, params)
+}
+
+// show makes one request and reports its result.
+func show[P, R any](cmd *cobra.Command, method api.Request[P, R], params P, forPeople func(R) string) error {
+	result, err := call(cmd, method, params)
+	if err != nil {
+		return err
+	}
+	return report(cmd, result, forPeople)
+}
+
+// report prints a result as JSON or, by default, for people.
+func report[R any](cmd *cobra.Command, result R, forPeople func(R) string) error {
+	var text string
+	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+		data, err := json.Marshal(result, jsontext.WithIndent("  "), json.Deterministic(true))
+		if err != nil {
+			return err
+		}
+		text = string(data)
+	} else if text = strings.TrimRight(printable(forPeople(result)), "\n"); text == "" {
+		return nil
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), text+"\n")
+	return err
+}
+
+// nothing is the report of a command whose success needs no words.
+func nothing[R any](R) string { return "" }
+
+// printable keeps text from agents and servers from acting on the user's terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// table aligns rows under a header. Each cell stays on one line.
+func table(header []string, rows [][]string) string {
+	var out strings.Builder
+	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	oneLine := strings.NewReplacer("\t", " ", "\n", " ")
+	for _, row := range append([][]string{header}, rows...) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = oneLine.Replace(cell)
+		}
+		if len(cells) > 0 {
+			fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		}
+	}
+	columns.Flush()
+	return out.String()
+}
+
+// textOf is a TEXT argument, which is read from standard input when it is "-".
+func textOf(argument string) (string, error) {
+	if argument != "-" {
+		return argument, nil
+	}
+	text, err := config.ReadFrom("standard input", os.Stdin)
+	return string(text), err
+}

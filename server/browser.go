@@ -1,0 +1,3 @@
+package server
+
+func (d *Daemon) serveBrowser() error { return nil }

@@ -1,0 +1,3 @@
+package server
+
+func (d *Daemon) serveEditor() error { return nil }

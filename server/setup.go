@@ -1,0 +1,3 @@
+package server
+
+func (d *Daemon) serveSetup() error { return nil }
