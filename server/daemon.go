@@ -14,6 +14,7 @@ import (
 	"mullion/server/api"
 	"mullion/server/config"
 	"mullion/server/home"
+	"mullion/server/registry"
 	"mullion/server/rpc"
 	"mullion/server/store"
 	"mullion/server/tools"
@@ -31,6 +32,8 @@ type Daemon struct {
 	mail       *mail.Office
 	panes      *panes.Manager
 	workspaces *workspace.Set
+	registry   *registry.Registry
+	servers    serverState
 	viewers    viewers
 	lifetime   *lifetime
 
@@ -45,6 +48,8 @@ func newDaemon(dirs home.Dirs, lifetime *lifetime) (*Daemon, error) {
 	for _, step := range []func() error{
 		d.openStore,
 		d.restorePanes,
+		d.openRegistry,
+		d.serveServers,
 		d.serveSessions,
 		d.serveSettings,
 		d.servePanes,

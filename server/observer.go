@@ -12,7 +12,10 @@ import (
 type observer struct{ *Daemon }
 
 func (o observer) Opening(pane, opener *panes.Pane) error {
-	return nil
+	if opener == nil {
+		return nil
+	}
+	return o.registry.Inherit(opener.ID, pane.ID)
 }
 
 func (o observer) Started(pane *panes.Pane, profile *agent.Profile) {

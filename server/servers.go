@@ -1,0 +1,5 @@
+package server
+
+type serverState struct{}
+
+func (d *Daemon) serveServers() error { return nil }
