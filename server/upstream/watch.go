@@ -77,7 +77,7 @@ func (s *Server) resourceUpdated(m wire.Message) {
 	watchers := map[Watcher]bool{}
 	s.pool.mu.Lock()
 	for uri, ofURI := range s.watchers {
-		if Covers(uri, updated) {
+		if covers(uri, updated) {
 			maps.Copy(watchers, ofURI)
 		}
 	}
@@ -87,9 +87,9 @@ func (s *Server) resourceUpdated(m wire.Message) {
 	}
 }
 
-// Covers reports whether a subscription to one resource includes another,
+// covers reports whether a subscription to one resource includes another,
 // which may be a part of it.
-func Covers(subscribed, updated string) bool {
+func covers(subscribed, updated string) bool {
 	return updated == subscribed || strings.HasPrefix(updated, strings.TrimSuffix(subscribed, "/")+"/")
 }
 

@@ -32,6 +32,7 @@ type Store interface {
 	Get(key string) (string, bool)
 	Put(key, value string) error
 	Delete(key string) error
+	Conceal(texts ...string) // has them redacted wherever they appear
 }
 
 // Accounts holds one Account for each name and address.
@@ -103,16 +104,23 @@ func (a *Account) current() *grant {
 		a.loaded = true
 		saved, found := a.store.Get(a.key)
 		if g := new(grant); found && json.Unmarshal([]byte(saved), g) == nil {
-			a.grant = g
+			a.use(g)
 		}
 	}
 	return a.grant
 }
 
+func (a *Account) use(g *grant) {
+	a.loaded, a.grant = true, g
+	if g != nil {
+		a.store.Conceal(g.Token.AccessToken, g.Token.RefreshToken, g.ClientSecret)
+	}
+}
+
 // set needs the lock. The grant is used even if it cannot be saved, because
 // the refresh token before it may be spent.
 func (a *Account) set(g *grant) error {
-	a.loaded, a.grant = true, g
+	a.use(g)
 	if g == nil {
 		return a.store.Delete(a.key)
 	}

@@ -135,6 +135,16 @@ func (o Object) Append(dst []byte) []byte {
 	return append(dst, '}')
 }
 
+// Head returns the first n bytes of o's JSON, without building the rest.
+func (o Object) Head(n int) []byte {
+	short := slices.Clone(o)
+	for i, m := range short {
+		short[i].value = m.value[:min(len(m.value), n)]
+	}
+	head := short.Append(nil)
+	return head[:min(len(head), n)]
+}
+
 var errNotObject = errors.New("not a JSON object")
 
 // A scanner walks JSON in memory, and returns slices of it.
