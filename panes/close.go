@@ -34,7 +34,7 @@ func (p *Pane) discard(ctx context.Context) (note string, err error) {
 	m := p.manager
 	p.life.Lock()
 	defer p.life.Unlock()
-	if m.Get(p.ID) == nil {
+	if p.ctx.Err() != nil {
 		return "", nil
 	}
 	p.halt()
@@ -61,9 +61,7 @@ func (p *Pane) forget() error {
 	if err := m.config.Records.Delete(p.ID); err != nil {
 		return err
 	}
-	p.mu.Lock()
-	p.closed = true
-	p.mu.Unlock()
+	p.cancel()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.panes, p.ID)

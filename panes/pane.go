@@ -79,6 +79,8 @@ type Pane struct {
 	term    *terminal.Terminal
 	box     *mail.Box // nil for a plain terminal
 	light   bool
+	ctx     context.Context // ends when the pane is closed
+	cancel  context.CancelFunc
 
 	// Locks are taken in this order. The terminal's own comes between assessing and mu.
 	life      sync.Mutex // one start, stop or close at a time
@@ -90,12 +92,12 @@ type Pane struct {
 	env      []string
 	run      *run // nil while exited
 	exitCode int
-	closed   bool
 	changed  chan struct{} // closed and replaced at each change
 }
 
 func (m *Manager) newPane(record Record, env []string, light bool) *Pane {
 	p := &Pane{Origin: record.Origin, manager: m, record: record, env: env, light: light, changed: make(chan struct{})}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
 	config := terminal.Config{Light: light}
 	if !p.Plain {
 		config.OnOutput, config.OnStatus, config.OnKeys = p.onOutput, p.onStatus, p.onKeys
@@ -104,6 +106,9 @@ func (m *Manager) newPane(record Record, env []string, light bool) *Pane {
 	p.term = terminal.New(config)
 	return p
 }
+
+// Context ends when the pane is closed.
+func (p *Pane) Context() context.Context { return p.ctx }
 
 // Terminal lasts as long as the pane, through restarts.
 func (p *Pane) Terminal() *terminal.Terminal { return p.term }
@@ -215,11 +220,11 @@ func (p *Pane) update(change func(*Record)) error {
 	p.saving.Lock()
 	defer p.saving.Unlock()
 	p.mu.Lock()
-	before, closed := p.record, p.closed
+	before := p.record
 	p.mu.Unlock()
 	record := before
 	change(&record)
-	if closed || record.sameNotes(before) {
+	if p.ctx.Err() != nil || record.sameNotes(before) {
 		return nil
 	}
 	if err := p.manager.config.Records.Put(p.ID, record); err != nil {

@@ -88,7 +88,7 @@ func (p *Pane) rest(exitCode int) {
 func (p *Pane) start(setUp *setUp) error {
 	p.life.Lock()
 	defer p.life.Unlock()
-	if p.manager.Get(p.ID) == nil || p.manager.isStopping() {
+	if p.ctx.Err() != nil || p.manager.isStopping() {
 		return fmt.Errorf("%s has been closed", p)
 	}
 	p.halt()

@@ -8,11 +8,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mark3labs/mcp-go/server"
+
 	"mullion/panes"
 	"mullion/panes/agent"
 	"mullion/panes/mail"
 	"mullion/server/api"
 	"mullion/server/config"
+	"mullion/server/gateway"
 	"mullion/server/home"
 	"mullion/server/registry"
 	"mullion/server/rpc"
@@ -33,11 +36,14 @@ type Daemon struct {
 	panes      *panes.Manager
 	workspaces *workspace.Set
 	registry   *registry.Registry
+	gateway    *gateway.Gateway
 	servers    serverState
 	viewers    viewers
 	lifetime   *lifetime
 
 	// Families add to these while the daemon is being built.
+	prompts      func(context.Context, registry.Seat) []server.ServerPrompt
+	onDoctor     []func(context.Context, *caller) []api.Check
 	onPaneClosed []func(*panes.Pane)
 	onWindow     []func(*workspace.Window) // when a window is ready for events
 	onShutdown   []func()                  // run last to first
@@ -49,6 +55,7 @@ func newDaemon(dirs home.Dirs, lifetime *lifetime) (*Daemon, error) {
 		d.openStore,
 		d.restorePanes,
 		d.openRegistry,
+		d.serveGateway,
 		d.serveServers,
 		d.serveSessions,
 		d.serveSettings,
@@ -60,6 +67,7 @@ func newDaemon(dirs home.Dirs, lifetime *lifetime) (*Daemon, error) {
 		d.serveEditor,
 		d.serveBrowser,
 		d.serveKnowledge,
+		d.serveDoctor,
 	} {
 		if err := step(); err != nil {
 			d.shutDown()

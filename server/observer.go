@@ -19,9 +19,10 @@ func (o observer) Opening(pane, opener *panes.Pane) error {
 }
 
 func (o observer) Started(pane *panes.Pane, profile *agent.Profile) {
+	o.gateway.PaneStarted(seatOf(pane), profile.Relists || pane.Plain)
 }
 
-func (o observer) Stopped(pane *panes.Pane) {}
+func (o observer) Stopped(pane *panes.Pane) { o.gateway.PaneStopped(pane.ID) }
 
 func (o observer) Changed(pane *panes.Pane) {
 	o.panesChanged(pane.Workspace)
