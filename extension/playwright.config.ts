@@ -1,0 +1,19 @@
+import { defineConfig } from '@playwright/test';
+import { execFileSync } from 'node:child_process';
+
+export default defineConfig({
+  testDir: 'test',
+  outputDir: 'test-results/run',
+  globalSetup: './test/harness/install.ts',
+  forbidOnly: true,
+  workers: 1,
+  timeout: 240_000,
+  expect: { timeout: 60_000 },
+  reporter: 'list',
+  use: {
+    launchOptions: {
+      executablePath: execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
+      args: ['--disable-gpu', '--disable-quic'],
+    },
+  },
+});

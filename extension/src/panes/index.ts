@@ -1,0 +1,19 @@
+import type { Host } from '../host';
+import { registerActions } from './actions';
+import { Attention } from './attention';
+import { showBadges } from './badges';
+import { registerNewPane } from './newPane';
+import { showStatus } from './status';
+import { keepTitles } from './titles';
+import { PanesView } from './view';
+
+/** Opening panes, seeing what they do and acting on them. */
+export function activate(host: Host): void {
+  const attention = new Attention(host);
+  host.own(new PanesView(host, attention));
+  showBadges(host, attention);
+  showStatus(host, attention);
+  keepTitles(host);
+  registerNewPane(host);
+  registerActions(host);
+}
