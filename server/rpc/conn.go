@@ -33,7 +33,7 @@ func NewConn(unix *net.UnixConn) *Conn {
 	socket := &socket{UnixConn: unix, ended: cancel}
 	return &Conn{
 		socket:  socket,
-		rpc:     jsonrpc2.NewConn(jsonrpc2.NewStream(socket), jsonrpc2.WithCodec(codec{})),
+		rpc:     jsonrpc2.NewConn(newStream(socket), jsonrpc2.WithCodec(codec{})),
 		ctx:     ctx,
 		cancels: map[jsonrpc2.ID]context.CancelFunc{},
 	}
