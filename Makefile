@@ -5,7 +5,9 @@ export CGO_ENABLED = 0
 PINNED := PATH="$(MULLION_TOOLS)/conda/bin:$$PATH"
 BUILD := go build -trimpath -ldflags='-s -w'
 
-.PHONY: run vsix binary types test test-go test-vscode test-agents lint tools bench
+TARGETS := linux-x64 linux-arm64 darwin-x64 darwin-arm64
+
+.PHONY: run vsix dist binary types test test-go test-vscode test-agents lint tools bench
 
 # Install the extension into VS Code, and open it.
 run: vsix
@@ -13,6 +15,14 @@ run: vsix
 
 vsix: binary types extension/node_modules
 	npm --prefix extension run --silent package
+
+# A plain binary and a VSIX for each system.
+dist: types extension/node_modules
+	set -e; for target in $(TARGETS); do \
+	  GOOS=$${target%-*} GOARCH=$$(echo $${target#*-} | sed s/x64/amd64/) $(BUILD) -o dist/mullion-$$target ./cmd/mullion; \
+	  npm --prefix extension run --silent package -- --target $$target \
+	    --binary "$(CURDIR)/dist/mullion-$$target" --out "$(CURDIR)/dist/mullion-$$target.vsix"; \
+	done
 
 binary:
 	$(BUILD) -o dist/mullion ./cmd/mullion
