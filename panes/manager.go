@@ -6,6 +6,8 @@ package panes
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -143,6 +145,19 @@ func StopAll(panes []*Pane) {
 		stopping.Go(pane.Stop)
 	}
 	stopping.Wait()
+}
+
+// Resume restarts those of some panes that ended with an earlier daemon. One failure holds up no other.
+func Resume(ctx context.Context, panes []*Pane, env []string) error {
+	failures := make([]error, len(panes))
+	var resuming sync.WaitGroup
+	for i, pane := range panes {
+		if pane.Info().Interrupted {
+			resuming.Go(func() { failures[i] = pane.Restart(ctx, env) })
+		}
+	}
+	resuming.Wait()
+	return errors.Join(failures...)
 }
 
 // Shutdown ends every process, and lets no other start.

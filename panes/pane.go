@@ -41,6 +41,8 @@ type Record struct {
 	TaskIsPrompt bool `json:"taskIsPrompt,omitzero"`
 	// Session is the conversation that a restart resumes.
 	Session string `json:"session,omitzero"`
+	// AtRest says that the last process ended by itself or on request, and not with the daemon.
+	AtRest bool `json:"atRest,omitzero"`
 	// LastWords is the end of the output of a process that ended by itself, which often says why.
 	LastWords string `json:"lastWords,omitzero"`
 }
@@ -68,6 +70,8 @@ type Info struct {
 	Unconfirmed int `json:"unconfirmed,omitzero"`
 	// NeedsSetup says that its CLI lacks Mullion's one-time MCP entry, and has not connected.
 	NeedsSetup bool `json:"needsSetup,omitzero"`
+	// Interrupted says that it has exited only because the daemon did.
+	Interrupted bool `json:"interrupted,omitzero"`
 	// ExitCode is set when its process ended by itself with a failure.
 	ExitCode int `json:"exitCode,omitzero"`
 }
@@ -180,6 +184,7 @@ func (p *Pane) Info() Info {
 	defer p.mu.Unlock()
 	info.Name, info.Task, info.ExitCode = p.record.Name, p.record.Task, p.exitCode
 	info.State, info.Draft = p.verdict().State, p.verdict().Box == agent.BoxFilled
+	info.Interrupted = p.run == nil && !p.record.AtRest
 	if r := p.run; r != nil {
 		info.Pid, info.NeedsSetup = r.pid, r.command.NeedsSetup && !r.connected
 	}
@@ -246,7 +251,7 @@ func (p *Pane) note(change func(*Record)) {
 
 func (r Record) sameNotes(other Record) bool {
 	return r.Name == other.Name && r.Task == other.Task && r.TaskIsPrompt == other.TaskIsPrompt &&
-		r.Session == other.Session && r.LastWords == other.LastWords
+		r.Session == other.Session && r.AtRest == other.AtRest && r.LastWords == other.LastWords
 }
 
 func (p *Pane) scratch() string { return filepath.Join(p.manager.config.Dir, "panes", p.ID) }

@@ -60,6 +60,9 @@ func (p *Pane) Restart(ctx context.Context, env []string) error {
 func (p *Pane) Stop() {
 	p.life.Lock()
 	defer p.life.Unlock()
+	if !p.manager.isStopping() {
+		p.note(func(r *Record) { r.AtRest = true })
+	}
 	if p.halt() {
 		p.term.Print(exitedNotice("stopped", p.Number))
 		p.rest(0)
@@ -93,6 +96,7 @@ func (p *Pane) start(setUp *setUp) error {
 	}
 	p.halt()
 	p.awaitStart()
+	p.note(func(r *Record) { r.AtRest, r.LastWords = false, "" })
 	ctx, cancel := context.WithCancel(context.Background())
 	p.mu.Lock()
 	r := p.run
@@ -187,7 +191,7 @@ func (p *Pane) ended(code int, failure error) {
 		how = fmt.Sprintf("exited with code %d", code)
 	}
 	words := p.term.Text(lastLines)
-	p.note(func(r *Record) { r.LastWords = words })
+	p.note(func(r *Record) { r.AtRest, r.LastWords = true, words })
 	p.term.Print(exitedNotice(how, p.Number))
 	p.rest(code)
 }

@@ -23,21 +23,14 @@ func (d *Daemon) servePanes() error {
 		opened, err := d.openPanes(ctx, c, c.agent(), wish)
 		return d.describePanes(opened), err
 	})
-	forAnyone(d, api.PaneList, func(ctx context.Context, c *caller, _ api.None) ([]api.Pane, error) {
-		ws, err := c.workspace(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return d.describePanes(d.panes.In(ws.ID)), nil
-	})
-	forUser(d, api.PaneStopAll, func(ctx context.Context, c *caller, _ api.None) ([]api.Pane, error) {
-		ws, err := c.workspace(ctx)
-		if err != nil {
-			return nil, err
-		}
-		panes.StopAll(d.panes.In(ws.ID))
-		return d.describePanes(d.panes.In(ws.ID)), nil
-	})
+	forAnyone(d, api.PaneList, d.onAllPanes(func(context.Context, *caller, []*panes.Pane) error { return nil }))
+	forUser(d, api.PaneStopAll, d.onAllPanes(func(_ context.Context, _ *caller, all []*panes.Pane) error {
+		panes.StopAll(all)
+		return nil
+	}))
+	forUser(d, api.PaneResumeAll, d.onAllPanes(func(ctx context.Context, c *caller, all []*panes.Pane) error {
+		return panes.Resume(ctx, all, c.environ())
+	}))
 	forAnyone(d, api.PaneRead, onPane(func(_ context.Context, _ *caller, pane *panes.Pane, params api.ReadParams) (api.PaneText, error) {
 		return api.PaneText{Text: pane.Terminal().Text(params.Lines)}, nil
 	}))
@@ -82,6 +75,19 @@ func onPane[P interface{ Ref() string }, R any](handler func(context.Context, *c
 			return result, err
 		}
 		return handler(ctx, c, pane, params)
+	}
+}
+
+// onAllPanes acts on the panes of the caller's workspace, and describes them afterwards.
+func (d *Daemon) onAllPanes(act func(context.Context, *caller, []*panes.Pane) error) func(context.Context, *caller, api.None) ([]api.Pane, error) {
+	return func(ctx context.Context, c *caller, _ api.None) ([]api.Pane, error) {
+		ws, err := c.workspace(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all := d.panes.In(ws.ID)
+		err = act(ctx, c, all)
+		return d.describePanes(all), err
 	}
 }
 

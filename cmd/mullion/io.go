@@ -25,6 +25,10 @@ func call[P, R any](cmd *cobra.Command, method api.Request[P, R], params P) (res
 		return result, err
 	}
 	defer daemon.Close()
+	if daemon.Daemon.Protocol != api.Protocol {
+		return result, fmt.Errorf("this is Mullion %s, and the running daemon is %s; use %s, or `mullion daemon stop` and then `mullion pane resume`",
+			api.Version, daemon.Daemon.Version, daemon.Daemon.Binary)
+	}
 	return rpc.Call(cmd.Context(), daemon.Conn, method, params)
 }
 

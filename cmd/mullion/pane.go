@@ -15,7 +15,7 @@ import (
 func paneCommand() *cobra.Command {
 	pane := group("pane", "Open, watch and close the panes of this folder's workspace",
 		paneOpen(), paneList(), paneAttach(), paneRead(), paneExplain(), paneSend(), paneType(), paneWait(),
-		paneRename(), paneRestart(), paneClose())
+		paneRename(), paneRestart(), paneResume(), paneClose())
 	pane.Long = pane.Short + ".\n\nPANE is a number or a nickname. TEXT may be - for standard input."
 	return pane
 }
@@ -159,6 +159,13 @@ func paneRestart() *cobra.Command {
 	return &cobra.Command{
 		Use: "restart PANE", Short: "Start a pane's agent again, resuming its conversation", Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return show(cmd, api.PaneRestart, ref(args), paneState) },
+	}
+}
+
+func paneResume() *cobra.Command {
+	return &cobra.Command{
+		Use: "resume", Short: "Restart every pane that was running when the daemon or the machine went down", Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return show(cmd, api.PaneResumeAll, api.None{}, paneTable) },
 	}
 }
 

@@ -20,6 +20,8 @@ const (
 	PaneWait Request[WaitParams, Pane] = "mullion/pane/wait"
 	// PaneStopAll ends the processes of the workspace's panes. The panes stay, to be restarted.
 	PaneStopAll Request[None, []Pane] = "mullion/pane/stopAll"
+	// PaneResumeAll restarts the workspace's interrupted panes.
+	PaneResumeAll Request[None, []Pane] = "mullion/pane/resumeAll"
 	// PaneRepaint draws the pane afresh in its tabs, which lose their keyboard and mouse modes when a window reloads.
 	PaneRepaint Request[PaneRef, None] = "mullion/pane/repaint"
 

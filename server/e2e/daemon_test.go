@@ -78,13 +78,19 @@ func TestKilledDaemonLeavesItsPanesAndNoProcess(t *testing.T) {
 	pane := d.Shell(`trap '' HUP TERM; echo "key=$KEY"; sleep 1000 & wait`)
 	d.AwaitText(pane, "key=")
 	d.Must("pane", "rename", "1", "Builder")
+	finished := d.Shell("read line")
+	d.Must("pane", "type", "2", "\r")
+	d.AwaitState(finished, agent.Exited)
 	d.Kill()
 
-	if now := d.Now(pane); now.State != agent.Exited || now.Name != "Builder" {
+	if now := d.Now(pane); now.State != agent.Exited || now.Name != "Builder" || !now.Interrupted {
 		t.Fatalf("after the crash: %+v", now)
 	}
-	d.With("KEY=a-fresh-secret").Must("pane", "restart", "builder")
+	d.With("KEY=a-fresh-secret").Must("pane", "resume")
 	d.AwaitText(pane, "key=a-fresh-secret")
+	if now := d.Now(finished); now.State != agent.Exited {
+		t.Errorf("a pane that had ended by itself was resumed: %+v", now)
+	}
 	d.Stop()
 	if stored, _ := os.ReadFile(filepath.Join(d.Dirs.State, "state.db")); strings.Contains(string(stored), "a-fresh-secret") {
 		t.Error("the environment was stored")
@@ -97,8 +103,11 @@ func TestMalformedRequestsDisturbNobody(t *testing.T) {
 	pane := d.Shell("cat")
 	frame := func(body string) string { return fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body) }
 	for sent, want := range map[string]string{
-		"GET / HTTP/1.1\r\n\r\n": "",
-		frame(`{"jsonrpc":`):     "",
+		"GET / HTTP/1.1\r\n\r\n":            "Content-Length header",
+		strings.Repeat("x", 20_000):         "Content-Length header",
+		"Content-Length: 900000000\r\n\r\n": "over the limit",
+		frame(`{"jsonrpc":"2.0","id":1,"method":"mullion/hello","params":` + strings.Repeat("[", 1<<20) + strings.Repeat("]", 1<<20) + "}"): "error",
+		frame(`{"jsonrpc":`): "not a JSON-RPC",
 		frame(`{"jsonrpc":"2.0","id":1,"method":"mullion/pane/list"}`):                "must begin with",
 		frame(`{"jsonrpc":"2.0","id":1,"method":"mullion/hello","params":{"dir":1}}`): "bad parameters for mullion/hello",
 		frame(`{"jsonrpc":"2.0","id":1,"method":"nope"}`):                             "unknown method",
@@ -112,7 +121,7 @@ func TestMalformedRequestsDisturbNobody(t *testing.T) {
 		n, _ := conn.Read(answer)
 		conn.Close()
 		if !strings.Contains(string(answer[:n]), want) {
-			t.Errorf("%q was answered with %q, want %q", sent, answer[:n], want)
+			t.Errorf("%.80q was answered with %q, want %q", sent, answer[:n], want)
 		}
 	}
 	if now := d.Now(pane); now.Pid != pane.Pid {
