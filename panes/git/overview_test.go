@@ -128,7 +128,7 @@ func TestReportsNeverWriteTheIndex(t *testing.T) {
 }
 
 func BenchmarkSurvey(b *testing.B) {
-	for _, size := range []struct{ worktrees, files int }{{3, 5000}, {30, 5000}, {30, 50000}} {
+	for _, size := range []struct{ worktrees, files int }{{3, 5000}, {30, 5000}, {3, 50000}, {30, 50000}} {
 		b.Run(fmt.Sprintf("%dx%d", size.worktrees, size.files), func(b *testing.B) {
 			var files []string
 			for i := range size.files {
