@@ -69,8 +69,10 @@ func (b boxRule) edgesAround(rows []string, y int) (frame, bool) {
 	for f.top >= 0 && !b.Top.matches(rows[f.top]) {
 		f.top--
 	}
-	for f.bottom < len(rows) && !b.Bottom.matches(rows[f.bottom]) {
-		f.bottom++
+	for ; f.bottom < len(rows) && !b.Bottom.matches(rows[f.bottom]); f.bottom++ {
+		if b.Top.matches(rows[f.bottom]) {
+			return f, false // the cursor is above the box
+		}
 	}
 	if f.top < 0 || f.top == y || f.bottom == y || f.bottom == len(rows) {
 		return f, false

@@ -26,6 +26,7 @@ type Tracker struct {
 
 	turn     bool // a turn has begun, and nothing has ended it
 	asked    bool // a hook told of a dialog, which has not been answered
+	prompt   string
 	turnID   string
 	lastHook string // the name of the last hook that began or ended a turn
 
@@ -94,7 +95,7 @@ func (t *Tracker) Hook(name string, payload []byte) Event {
 	switch event.Kind {
 	case PromptSubmitted:
 		t.turn, t.asked, t.stopKey, t.denied, t.yielded = true, false, false, false, false
-		t.turnID, t.lastHook, t.cleared = turnID, name, false
+		t.turnID, t.prompt, t.lastHook, t.cleared = turnID, event.Prompt, name, false
 	case TurnStarted:
 		t.turn, t.turnID, t.lastHook = true, turnID, name
 	case TurnEnded, TurnFailed, Interrupted:
@@ -122,7 +123,7 @@ func (t *Tracker) transcribedAnswer(session string, call document) string {
 	for field := range call {
 		vars["hook."+field] = call.text(field)
 	}
-	return t.profile.Hooks.Transcript.lastAnswer(vars)
+	return t.profile.Hooks.Transcript.lastAnswer(vars, t.prompt)
 }
 
 // Keys takes input from the user.

@@ -12,19 +12,22 @@ import (
 // record on each line.
 type transcriptRule struct {
 	// File may hold * as a wildcard, ${config}, ${session} and ${hook.FIELD}.
-	File string `json:"file"`
-	// Answer selects the records of the agent's messages, and Text says where they hold it.
-	Answer map[string]pattern `json:"answer"`
-	Text   string             `json:"text"`
-	// Prompt selects the records at which an earlier turn ends.
-	Prompt map[string]pattern `json:"prompt"`
+	File   string     `json:"file"`
+	Prompt recordRule `json:"prompt"`
+	Answer recordRule `json:"answer"`
+}
+
+// A recordRule selects records of one kind, and says where they hold their text.
+type recordRule struct {
+	When map[string]pattern `json:"when"`
+	Text string             `json:"text"`
 }
 
 // transcriptTail is how much of the end of a transcript is searched.
 const transcriptTail = 4 << 20
 
-// lastAnswer returns nothing if the turn had no answer, or the transcript cannot be read.
-func (r transcriptRule) lastAnswer(vars variables) string {
+// lastAnswer returns the last answer to prompt, or nothing if the transcript does not have it.
+func (r transcriptRule) lastAnswer(vars variables, prompt string) (answer string) {
 	path, complete := vars.substitute(r.File, false)
 	paths, _ := filepath.Glob(path)
 	if !complete || len(paths) == 0 {
@@ -32,13 +35,15 @@ func (r transcriptRule) lastAnswer(vars variables) string {
 	}
 	for _, line := range slices.Backward(bytes.Split(readTail(paths[0]), []byte("\n"))) {
 		switch record := parseDocument(line); {
-		case record.matchesAll(r.Answer) && record.text(r.Text) != "":
-			return record.text(r.Text)
-		case record.matchesAll(r.Prompt):
-			return ""
+		case record.matchesAll(r.Prompt.When) && squeeze(record.text(r.Prompt.Text)) != squeeze(prompt):
+			return "" // the file is still at an earlier turn
+		case record.matchesAll(r.Prompt.When):
+			return answer
+		case answer == "" && record.matchesAll(r.Answer.When):
+			answer = record.text(r.Answer.Text)
 		}
 	}
-	return ""
+	return answer
 }
 
 func readTail(path string) []byte {
