@@ -19,7 +19,9 @@ import (
 // loginTimeout bounds the user's shell start-up files.
 const loginTimeout = 30 * time.Second
 
-var login struct {
+var login loginShell
+
+type loginShell struct {
 	start sync.Once
 	ready chan struct{}
 	env   []string

@@ -4,18 +4,18 @@ import "slices"
 
 // modes are the terminal's switches.
 type modes struct {
-	flags                flag
+	flags                modeFlag
 	insert, newline      bool
 	mouse, mouseEncoding int // the private mode of each kind that is set, or 0
 	cursorShape          int
 	otherKeys            int // xterm's modifyOtherKeys
 }
 
-// A flag is a private mode that is independent of the others.
-type flag uint16
+// A modeFlag is a private mode that is independent of the others.
+type modeFlag uint16
 
 const (
-	cursorKeys flag = 1 << iota
+	cursorKeys modeFlag = 1 << iota
 	reverseVideo
 	autoWrap
 	cursorVisible
@@ -40,7 +40,7 @@ var (
 
 func defaultModes() modes { return modes{flags: autoWrap | cursorVisible | alternateScroll} }
 
-func (m *modes) has(f flag) bool { return m.flags&f != 0 }
+func (m *modes) has(f modeFlag) bool { return m.flags&f != 0 }
 
 func (s *Screen) privateSequence(q *sequence) {
 	switch (command{q.prefix, q.intermediate, q.final}) {

@@ -47,6 +47,7 @@ func (s *Screen) Paint(since Mark, cols, rows int) []byte {
 	}
 	if p.cols == s.cols && p.height == s.height {
 		s.emitState()
+		s.emitLastCharacter()
 	} else {
 		s.emitKeyboard()
 		s.emitControl("", "H", s.y-skipped+1, s.x+1)
@@ -54,6 +55,19 @@ func (s *Screen) Paint(since Mark, cols, rows int) []byte {
 	}
 	s.pruneExtras()
 	return s.effects.Relay
+}
+
+// emitLastCharacter prints it again, so that a combining mark that comes next finds it.
+func (s *Screen) emitLastCharacter() {
+	if s.last == 0 {
+		return
+	}
+	c, x := s.lastCell()
+	s.emitControl("", "G", x+1)
+	if s.insert {
+		s.emitControl("", "P", s.x-x)
+	}
+	s.effects.Relay = s.appendText(s.effects.Relay, *c)
 }
 
 // Farewell returns the bytes that give a viewer back to its user, whatever part of the relay it has seen.

@@ -35,10 +35,11 @@ func (s *Screen) print(char rune) {
 		s.combine(char)
 		return
 	}
-	s.emitRune(char)
 	if s.last = 0; !s.makeRoom(width) {
+		s.emitCursor()
 		return
 	}
+	s.emitRune(char)
 	s.last = char
 	cells := s.advance(width)
 	cells[0] = cell{char, s.pen.extra, s.pen.style}
@@ -53,12 +54,18 @@ func (s *Screen) combine(mark rune) {
 		return
 	}
 	s.pruneExtras()
-	cells := s.rows[s.y].cells[s.x-s.widths.of(s.last) : s.x]
-	e := s.extras.at(cells[0].extra)
+	base, _ := s.lastCell()
+	e := s.extras.at(base.extra)
 	if e.marks += string(mark); len(e.marks) <= maxMarks {
-		cells[0].extra = s.extras.add(e)
+		base.extra = s.extras.add(e)
 		s.emitRune(mark)
 	}
+}
+
+// lastCell returns the character just printed, and its column.
+func (s *Screen) lastCell() (*cell, int) {
+	x := s.x - s.widths.of(s.last)
+	return &s.rows[s.y].cells[x], x
 }
 
 // makeRoom wraps, if a character of that width does not fit on the row. It reports whether it can be printed.

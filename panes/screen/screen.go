@@ -106,8 +106,9 @@ func (s *Screen) Write(output []byte) (int, error) {
 func (s *Screen) Reclaim(keepAlternate bool) []byte {
 	s.begin(true)
 	s.parser = parserState{}
-	if !keepAlternate {
+	if s.grid == &s.alt && !keepAlternate {
 		s.showAlternate(false)
+		s.y = 0
 	}
 	s.modes, s.primary.keyboard, s.alt.keyboard = defaultModes(), nil, nil
 	s.softReset()

@@ -11,12 +11,25 @@ import (
 // A device is a non-blocking file, which can be tried without waiting.
 type device struct {
 	*os.File
-	raw syscall.RawConn
+	raw     syscall.RawConn
+	private bool // no other process can make it blocking
 }
 
-func newDevice(file *os.File) device {
+func newDevice(file *os.File, private bool) device {
 	raw, _ := file.SyscallConn() // fails only for a nil file
-	return device{file, raw}
+	return device{file, raw, private}
+}
+
+// borrow makes a device of another process's file, where possible a private one. Otherwise a shell
+// that gets its terminal back makes it blocking, and a read that is then begun takes the user's next line.
+func borrow(file *os.File) device {
+	d := newDevice(file, false)
+	d.use(func(fd uintptr) {
+		if own := reopen(fd); own != nil {
+			d = newDevice(own, true)
+		}
+	})
+	return d
 }
 
 // use calls f with the descriptor, unless the file is closed.
@@ -52,7 +65,7 @@ func (o *outbox) send(data []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.emptied == nil && len(data) > 0 {
-		o.device.use(func(fd uintptr) { data = data[writeNow(fd, data):] })
+		o.device.use(func(fd uintptr) { data = data[o.device.writeNow(fd, data):] })
 	}
 	if len(data) == 0 || o.err != nil {
 		return

@@ -27,7 +27,7 @@ func openPseudoTerminal(cols, rows int) (*pseudoTerminal, error) {
 		return nil, err
 	}
 	err = errors.Join(unix.SetNonblock(fd, true), useUTF8(int(slave.Fd())))
-	p := &pseudoTerminal{master: newDevice(os.NewFile(uintptr(fd), blocking.Name())), slave: slave}
+	p := &pseudoTerminal{master: newDevice(os.NewFile(uintptr(fd), blocking.Name()), true), slave: slave}
 	if err != nil {
 		p.close()
 		return nil, err

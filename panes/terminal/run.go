@@ -102,7 +102,7 @@ func (r *Run) pump() {
 
 // read takes one piece of output, if any is waiting. The caller holds feeding.
 func (r *Run) read(fd uintptr) (int, error) {
-	n, err := readNow(fd, r.buffer)
+	n, err := r.pty.master.readNow(fd, r.buffer)
 	if n <= 0 {
 		return 0, err
 	}

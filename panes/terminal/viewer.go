@@ -43,7 +43,7 @@ type Viewer struct {
 // is pressed or the terminal closes. Both files must be non-blocking; the viewer closes them.
 // The terminal takes the size of the viewer that was used last. A size of zero means the terminal's own.
 func (t *Terminal) Attach(ctx context.Context, in, out *os.File, cols, rows int, options AttachOptions) *Viewer {
-	v := &Viewer{terminal: t, out: newOutbox(newDevice(out)), done: make(chan struct{})}
+	v := &Viewer{terminal: t, out: newOutbox(borrow(out)), done: make(chan struct{})}
 	v.ctx, v.detach = context.WithCancel(ctx)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -54,7 +54,12 @@ func (t *Terminal) Attach(ctx context.Context, in, out *os.File, cols, rows int,
 	if t.closed {
 		v.detach()
 	}
-	go v.serve(newDevice(in), options)
+	go func() {
+		defer close(v.done)
+		defer in.Close()
+		defer out.Close()
+		v.serve(borrow(in), options)
+	}()
 	return v
 }
 
@@ -146,7 +151,6 @@ func (v *Viewer) paint(earliest time.Time) {
 }
 
 func (v *Viewer) serve(in device, options AttachOptions) {
-	defer close(v.done)
 	defer in.Close()
 	defer v.leave()
 	defer v.terminal.contain()
@@ -155,7 +159,7 @@ func (v *Viewer) serve(in device, options AttachOptions) {
 
 	sorter, buffer := inputSorter{detachKey: options.DetachKey}, make([]byte, 4<<10)
 	in.readEach(func(fd uintptr) (int, error) {
-		n, err := readNow(fd, buffer)
+		n, err := in.readNow(fd, buffer)
 		if n <= 0 {
 			return 0, err
 		}
