@@ -24,7 +24,10 @@ func (s *Snapshot) Describe() string {
 	budget := editorsBudget
 	for i, editor := range s.front.Editors {
 		label := "Also visible"
-		if i == 0 {
+		switch {
+		case editor.Visible == nil:
+			label = "Last active, now behind another tab"
+		case i == 0:
 			label = "Active"
 		}
 		if budget > 0 {

@@ -2,7 +2,6 @@ package editorctx
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -30,9 +29,6 @@ type report struct {
 
 // Diagnose lists the problems in a file, in a folder or, with no path, in all that the caller may see.
 func (s *Snapshot) Diagnose(path string, problems []Problem) (string, error) {
-	if s.closed {
-		return "", errors.New("no editor window shows this workspace, so nothing is being checked; run the project's compiler or linter")
-	}
 	var scope *entry
 	if path != "" {
 		var err error

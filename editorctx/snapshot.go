@@ -3,9 +3,11 @@ package editorctx
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
+	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 )
 
@@ -32,13 +34,11 @@ type entry struct {
 	mirror *Documents // nil if it is not loaded
 }
 
-// NewSnapshot looks at the windows that show a caller's workspace. There may be none.
+// NewSnapshot looks at the windows that show a caller's workspace, starting with the one that the user was in last.
+// There may be none.
 func NewSnapshot(caller Caller, windows []Window) *Snapshot {
 	s := &Snapshot{caller: caller, closed: len(windows) == 0, entries: map[uri.URI]*entry{}}
-	oldestFirst := slices.SortedFunc(slices.Values(windows), func(a, b Window) int {
-		return cmp.Compare(a.View.FocusedAt, b.View.FocusedAt)
-	})
-	for _, window := range oldestFirst {
+	for _, window := range slices.Backward(windows) {
 		s.add(window)
 	}
 	return s
@@ -125,16 +125,25 @@ func (s *Snapshot) permits(e *entry) bool {
 	return e.whole().shown || e.path != "" && s.caller.Reaches(e.path)
 }
 
-// Locate returns the URI by which the editor can show a caller's path.
-func (s *Snapshot) Locate(path string) (uri.URI, error) {
+// Locate returns what to ask of the editor for it to show a caller's path, at a line unless that is 0.
+func (s *Snapshot) Locate(path string, line int) (protocol.ShowDocumentParams, error) {
+	show := protocol.ShowDocumentParams{TakeFocus: new(false)}
+	if line < 0 || line > math.MaxInt32 {
+		return show, fmt.Errorf("there is no line %d; lines count from 1", line)
+	}
+	if line > 0 {
+		start := protocol.Position{Line: uint32(line - 1)}
+		show.Selection = &protocol.Range{Start: start, End: start}
+	}
 	e, err := s.find(path)
 	if err != nil {
-		return "", err
+		return show, err
 	}
-	if e = e.whole(); e.mirror == nil && e.path != "" {
+	e = e.whole()
+	if show.URI = e.uri; e.mirror == nil && e.path != "" {
 		err = checkRegular(e.path)
 	}
-	return e.uri, err
+	return show, err
 }
 
 // paragraph joins the sentences that are not empty, a line each.

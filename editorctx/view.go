@@ -5,11 +5,9 @@ import (
 	"go.lsp.dev/uri"
 )
 
-// A View is what a window shows at one moment. Times are milliseconds since the Unix epoch.
+// A View is what a window shows at one moment.
 type View struct {
-	// FocusedAt is when the user was last in this window.
-	FocusedAt int64 `json:"focusedAt"`
-	Tabs      []Tab `json:"tabs"`
+	Tabs []Tab `json:"tabs"`
 	// Editors starts with the one that the user was in last, even if a pane now covers it. The visible ones follow.
 	Editors []Editor `json:"editors"`
 	Buffers []Buffer `json:"buffers"`
@@ -37,7 +35,7 @@ type Editor struct {
 type Buffer struct {
 	URI   uri.URI `json:"uri"`
 	Dirty bool    `json:"dirty,omitzero"`
-	// SyncedAt is when it was last read from its file or written to it, or 0 if the window does not know.
+	// SyncedAt is when it was last read from its file or written to it, in Unix milliseconds, or 0 if unknown.
 	SyncedAt int64 `json:"syncedAt"`
 	// Cells are a notebook's documents, in order.
 	Cells []uri.URI `json:"cells,omitzero"`
