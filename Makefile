@@ -50,10 +50,10 @@ test-vscode: tools vsix
 # The shared table of agent tests, on the five CLIs that `make test` leaves out too.
 test-agents: tools
 	.ci/fetch-tools more-agents
-	.ci/isolate go test -tags moreagents -count=1 -timeout 60m ./server/e2e -run Agent
+	.ci/isolate go test -tags moreagents -count=1 -timeout 60m ./server/e2e -run 'TestGeminiCLI|TestOpenCode|TestCopilotCLI|TestKimiCode|TestGrokBuild'
 
 lint: tools types extension/node_modules
-	$(PINNED) golangci-lint run --build-tags moreagents
+	$(PINNED) golangci-lint run --build-tags moreagents,record,soak
 	$(PINNED) shellcheck .ci/run .ci/isolate .ci/fetch-tools
 	GOOS=darwin go vet ./...
 	$(PINNED) npm --prefix extension run --silent lint

@@ -154,6 +154,8 @@ type Explanation struct {
 	Rank       agent.Rank `json:"rank,omitzero"`
 	// Connected says that its agent has Mullion's tools.
 	Connected bool `json:"connected"`
+	// Resumable says that a restart resumes its conversation, rather than starting one.
+	Resumable bool `json:"resumable"`
 	// OtherServers are MCP servers from the CLI's own configuration that could not be kept out.
 	OtherServers []string `json:"otherServers,omitzero"`
 }
@@ -167,6 +169,7 @@ func (p *Pane) Explain() Explanation {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	explanation.State, explanation.Why = p.verdict().State, p.verdict().Why
+	explanation.Resumable = p.record.Session != ""
 	if r := p.run; r != nil {
 		explanation.Rank, explanation.Connected, explanation.OtherServers = r.command.Rank, r.connected, r.command.OtherServers
 	}

@@ -15,7 +15,7 @@ import (
 func paneCommand() *cobra.Command {
 	pane := group("pane", "Open, watch and close the panes of this folder's workspace",
 		paneOpen(), paneList(), paneAttach(), paneRead(), paneExplain(), paneSend(), paneType(), paneWait(),
-		paneRename(), paneRestart(), paneResume(), paneClose())
+		paneRename(), paneRestart(), paneResume(), paneSetup(), paneClose())
 	pane.Long = pane.Short + ".\n\nPANE is a number or a nickname. TEXT may be - for standard input."
 	return pane
 }
@@ -110,7 +110,8 @@ func explanation(e api.Explanation) string {
 	note(e.Unconfirmed > 0, "Unconfirmed:", fmt.Sprintf("%d; see `mullion mail list`", e.Unconfirmed))
 	note(e.Rank != "", "Permissions:", strings.TrimSpace(fmt.Sprintf("%s %s", e.Rank, e.Mode)))
 	note(e.Rank != "" && !e.Connected, "Tools:", "the agent has not listed Mullion's tools yet")
-	note(e.NeedsSetup, "Set-up:", "its CLI needs Mullion's one-time MCP entry")
+	note(e.NeedsSetup, "Set-up:", fmt.Sprintf("its CLI needs Mullion's one-time MCP entry; run `mullion pane setup %d`", e.Number))
+	note(e.Resumable, "Restart:", "resumes the conversation")
 	note(len(e.OtherServers) > 0, "Other servers:", strings.Join(e.OtherServers, ", "))
 	return paneState(api.Pane{Info: e.Info}) + "\n" + table(nil, rows)
 }
