@@ -185,7 +185,7 @@ func (r *Registry) Remove(seat Seat, name string, scope Scope) error {
 		switch {
 		case err != nil:
 		case d.untrusted:
-			err = fmt.Errorf("%s belongs to the repo and is not trusted, so it does nothing; to be rid of it, edit %s", name, repoFile(seat))
+			err = fmt.Errorf("%s belongs to the repo and is not trusted, so it does nothing; to be rid of it, edit %s", name, r.File(seat, ScopeRepo))
 		case d.scope == ScopeRepo:
 			err = r.distrust(seat, name)
 		case d.scope == ScopeUser:

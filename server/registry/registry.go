@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"mullion/server/registry/entry"
@@ -31,15 +32,17 @@ type Registry struct {
 	layers    map[owner]layer
 	files     *files
 	listeners []func()
+	resolved  map[Seat][]Server // replaced at each change
 }
 
 // Open reads the definitions and switches, and follows edits to the files until Close.
 func Open(config Config) (*Registry, error) {
 	r := &Registry{
-		config:  config,
-		secrets: secrets.Open(filepath.Join(config.StateDir, "secrets.json"), config.Keyring),
-		table:   store.TableOf[layer](config.DB, "servers"),
-		layers:  map[owner]layer{},
+		config:   config,
+		secrets:  secrets.Open(filepath.Join(config.StateDir, "secrets.json"), config.Keyring),
+		table:    store.TableOf[layer](config.DB, "servers"),
+		layers:   map[owner]layer{},
+		resolved: map[Seat][]Server{},
 	}
 	stored, err := r.table.All()
 	if err != nil {
@@ -58,10 +61,16 @@ func (r *Registry) Close() { r.files.close() }
 // Secrets is the store of keys and tokens.
 func (r *Registry) Secrets() *secrets.Store { return r.secrets }
 
-// UserFile is the path of the user's mcp.json.
-func (r *Registry) UserFile() string { return filepath.Join(r.config.ConfigDir, "mcp.json") }
-
-func repoFile(seat Seat) string { return filepath.Join(seat.Checkout, ".mullion", "mcp.json") }
+// File is the path of the mcp.json of user or repo scope, and "" for the others.
+func (r *Registry) File(seat Seat, scope Scope) string {
+	switch scope {
+	case ScopeUser:
+		return filepath.Join(r.config.ConfigDir, "mcp.json")
+	case ScopeRepo:
+		return filepath.Join(seat.Checkout, ".mullion", "mcp.json")
+	}
+	return ""
+}
 
 // OnChange has f called after every change, before the change's caller gets its answer. f may use the registry.
 func (r *Registry) OnChange(f func()) {
@@ -99,6 +108,7 @@ func (r *Registry) change(f func() error) error {
 
 func (r *Registry) announce() {
 	r.mu.Lock()
+	r.resolved = map[Seat][]Server{}
 	listeners := r.listeners
 	r.mu.Unlock()
 	for _, f := range listeners {
@@ -132,13 +142,13 @@ func (r *Registry) definitions(seat Seat) []definition {
 	return all
 }
 
-func (r *Registry) user() *file { return r.files.get(r.UserFile(), r.config.ConfigDir) }
+func (r *Registry) user() *file { return r.files.get(r.File(Seat{}, ScopeUser), r.config.ConfigDir) }
 
 func (r *Registry) repo(seat Seat) *file {
 	if seat.Checkout == "" {
 		return &file{}
 	}
-	return r.files.get(repoFile(seat), seat.Checkout)
+	return r.files.get(r.File(seat, ScopeRepo), seat.Checkout)
 }
 
 // merged picks each name's definition. An untrusted entry hides no other.
@@ -174,16 +184,25 @@ func (r *Registry) find(seat Seat, name string, scope Scope) (definition, error)
 	return definition{}, fmt.Errorf("no server is named %q here; see `mullion server list`, or add it with `mullion server add`", name)
 }
 
-// Servers returns the seat's servers, sorted, one for each name.
+// Servers returns the seat's servers, sorted, one for each name. They are worked out once after each change.
 func (r *Registry) Servers(seat Seat) []Server {
 	r.mu.Lock()
+	resolved := r.resolved
+	if servers, known := resolved[seat]; known {
+		r.mu.Unlock()
+		return slices.Clone(servers)
+	}
 	merged, switches := r.merged(seat), r.switches(seat)
 	r.mu.Unlock()
+
 	servers := make([]Server, 0, len(merged))
 	for _, name := range slices.Sorted(maps.Keys(merged)) {
 		servers = append(servers, r.server(seat, merged[name], switches))
 	}
-	return servers
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	resolved[seat] = servers // after a change in the meantime, nobody reads this map
+	return slices.Clone(servers)
 }
 
 // Server returns one of Servers, or with a scope the definition there, even if another hides it.
@@ -196,6 +215,34 @@ func (r *Registry) Server(seat Seat, name string, scope Scope) (Server, error) {
 		return Server{}, err
 	}
 	return r.server(seat, d, switches), nil
+}
+
+// Defined lists the names that the seat's pane or project defines itself.
+func (r *Registry) Defined(seat Seat, scope Scope) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(maps.Keys(r.layers[seat.owner(scope)].Entries))
+}
+
+// Shares reports whether any definition, anywhere, has the name and URL of a server, and so its login.
+func (r *Registry) Shares(s Server) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	same := func(e entry.Entry, defined bool) bool {
+		// A URL with references may turn out to be the same one.
+		return defined && (strings.TrimRight(e.URL, "/") == strings.TrimRight(s.Definition.URL, "/") || strings.Contains(e.URL, "${"))
+	}
+	user, defined := r.user().entries[s.Name]
+	shared := same(user.entry, defined)
+	for _, l := range r.layers {
+		e, defined := l.Entries[s.Name]
+		shared = shared || same(e, defined)
+		for _, f := range r.files.byPath {
+			w := f.entries[s.Name]
+			shared = shared || same(w.entry, l.Trusted[w.digest] == s.Name)
+		}
+	}
+	return shared
 }
 
 // Diagnostics lists what is wrong in the files that the seat reads.

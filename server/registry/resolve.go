@@ -46,17 +46,19 @@ func describe(d definition) Server {
 	if d.err != nil {
 		return s
 	}
-	item, known := catalog.Match(d.entry)
-	switch {
-	case d.entry.Share != "":
-		s.Share = d.entry.Share
-	case known:
-		s.Share = item.Entry.Share
-	case d.entry.URL != "":
-		s.Share = ShareAll
-	}
-	s.Summary, s.KeyURL = d.entry.Summary(), item.KeyURL()
+	s.Summary, s.Keys = d.entry.Summary(), d.entry.Keys()
+	s.Share, s.KeyURL = Defaults(d.entry)
 	return s
+}
+
+// Defaults says who shares an entry's process, and where its key comes from if the catalog knows.
+func Defaults(e entry.Entry) (share Share, keyURL string) {
+	item, _ := catalog.Match(e)
+	share = ShareWorktree
+	if e.URL != "" {
+		share = ShareAll
+	}
+	return cmp.Or(e.Share, item.Entry.Share, share), item.KeyURL()
 }
 
 // resolve sets the server's Definition, or says what stands in the way.

@@ -54,7 +54,8 @@ type Server struct {
 	DecidedBy  Scope    // the switch that set Enabled, or "" when none is set
 	Untrusted  bool     // a repo entry that the user has not trusted
 	Problem    string   // why the definition cannot be used, and what to do
-	Missing    []string // the ids of the keys that the user has yet to give
+	Keys       []string // the ids of the secrets that it refers to
+	Missing    []string // those that the user has yet to give
 	OffTools   []string // the server's own names of tools that are switched off, sorted
 	Share      Share
 	Definition Definition // zero when Untrusted or when there is a Problem

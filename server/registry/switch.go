@@ -35,11 +35,11 @@ func (r *Registry) Switch(seat Seat, choice Choice) error {
 	})
 }
 
-// Chosen returns a switch's own setting, or nil when it follows the wider scope.
-func (r *Registry) Chosen(seat Seat, scope Scope, server, tool string) *bool {
+// Chosen returns a server's own switch at a scope, or nil when it follows the wider scope.
+func (r *Registry) Chosen(seat Seat, scope Scope, server string) *bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if on, set := r.layers[seat.owner(scope)].Switches[switchKey(server, tool)]; set {
+	if on, set := r.layers[seat.owner(scope)].Switches[server]; set {
 		return &on
 	}
 	return nil

@@ -22,7 +22,7 @@ func (r *Registry) Reviews(seat Seat) []Review {
 	var reviews []Review
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		if w := entries[name]; w.err == nil && trusted[w.digest] != name {
-			reviews = append(reviews, Review{name, repoFile(seat), w.entry.Review(), w.digest})
+			reviews = append(reviews, Review{name, r.File(seat, ScopeRepo), w.entry.Review(), w.digest})
 		}
 	}
 	return reviews
@@ -38,7 +38,7 @@ func (r *Registry) Trust(seat Seat, name, digest string) error {
 		case d.err != nil:
 			return d.err
 		case d.digest != digest:
-			return fmt.Errorf("%s has changed in %s since it was shown; look at it again", name, repoFile(seat))
+			return fmt.Errorf("%s has changed in %s since it was shown; look at it again", name, r.File(seat, ScopeRepo))
 		}
 		return r.edit(seat.owner(ScopeProject), seat.Project, func(l layer) { l.Trusted[digest] = name })
 	})

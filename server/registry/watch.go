@@ -22,8 +22,7 @@ type files struct {
 
 type followed struct {
 	file
-	root    string // a folder above the file that is expected to exist
-	watched bool
+	root string // a folder above the file that is expected to exist
 }
 
 func watchFiles(refresh func()) *files {
@@ -62,14 +61,12 @@ func (f *files) close() {
 	}
 }
 
-// get returns a file. One that cannot be watched is read each time.
+// get returns a file. One that cannot be watched is brought up to date only by reload.
 func (f *files) get(path, root string) *file {
 	one := f.byPath[path]
 	if one == nil {
 		one = &followed{file: file{path: path}, root: root}
 		f.byPath[path] = one
-	}
-	if !one.watched {
 		f.watch(one)
 		one.reload()
 	}
@@ -82,7 +79,7 @@ func (f *files) reload() (changed bool) {
 		f.watch(one)
 		changed = one.reload() || changed
 		if _, err := os.Stat(one.root); err != nil {
-			delete(f.byPath, path) // a worktree that was removed
+			delete(f.byPath, path) // a worktree that was removed; it is watched afresh if it comes back
 		}
 	}
 	return changed
@@ -94,7 +91,7 @@ func (f *files) watch(one *followed) {
 		return
 	}
 	f.relevant.Store(one.root, true)
-	one.watched = f.watcher.Add(one.root) == nil
+	_ = f.watcher.Add(one.root)
 	target, _ := filepath.EvalSymlinks(one.path)
 	for _, path := range []string{one.path, target} {
 		if path != "" {

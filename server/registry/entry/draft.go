@@ -113,7 +113,7 @@ func inputFor(field Field, placeholder string) Input {
 	return Input{
 		ID:     CleanName(words),
 		Label:  strings.TrimSpace(field.Name + " " + placeholder),
-		Secret: secretName().MatchString(field.Name) || secretName().MatchString(strings.TrimSuffix(strings.ToLower(words), "_here")),
+		Secret: IsSecretName(field.Name) || IsSecretName(strings.TrimSuffix(strings.ToLower(words), "_here")),
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/google/shlex"
 )
 
 // Share says who uses one process of a server.
@@ -148,5 +150,46 @@ func (e Entry) Map(f func(Field, string) string) Entry {
 	e.Headers = table(InHeader, e.Headers)
 	e.OAuth.ClientID = one(InOAuth, "clientId", e.OAuth.ClientID)
 	e.OAuth.ClientSecret = one(InOAuth, "clientSecret", e.OAuth.ClientSecret)
+	return e
+}
+
+// With adds variables written KEY=value and headers written Name: value, as command lines give them.
+func (e Entry) With(env, headers []string) (Entry, error) {
+	var ok bool
+	if e.Env, ok = withPairs(e.Env, env, "="); !ok {
+		return e, errors.New("a variable is written KEY=value")
+	}
+	if e.Headers, ok = withPairs(e.Headers, headers, ":"); !ok {
+		return e, errors.New(`a header is written "Name: value"`)
+	}
+	return e, nil
+}
+
+func withPairs(values map[string]string, pairs []string, separator string) (map[string]string, bool) {
+	if len(pairs) == 0 {
+		return values, true
+	}
+	joined := map[string]string{}
+	maps.Copy(joined, values)
+	for _, pair := range pairs {
+		name, value, found := strings.Cut(pair, separator)
+		if !found {
+			return nil, false
+		}
+		if separator == ":" {
+			value = strings.TrimSpace(value)
+		}
+		joined[strings.TrimSpace(name)] = value
+	}
+	return joined, true
+}
+
+// Split takes arguments out of the command: "npx -y server" is a command line, "/Applications/My App/server" a path.
+func (e Entry) Split() Entry {
+	if program, _, spaced := strings.Cut(e.Command, " "); spaced && !strings.Contains(program, "/") {
+		if words, err := shlex.Split(e.Command); err == nil && len(words) > 0 {
+			e.Command, e.Args = words[0], append(words[1:], e.Args...)
+		}
+	}
 	return e
 }

@@ -30,6 +30,7 @@ func (d Diagnostic) String() string {
 type Reader struct {
 	File        string
 	Text        []byte
+	Converted   bool // Text was made from the file, so its lines are not the file's
 	Diagnostics []Diagnostic
 
 	// Values are read in order, so counting lines can go on from where it stopped.
@@ -38,6 +39,9 @@ type Reader struct {
 
 // At places a message on the line of a value.
 func (r *Reader) At(value hujson.Value, message string) Diagnostic {
+	if r.Converted {
+		return Diagnostic{File: r.File, Message: r.File + ": " + message}
+	}
 	offset := min(value.StartOffset, len(r.Text))
 	if offset < r.counted {
 		r.counted, r.newlines = 0, 0
@@ -58,7 +62,7 @@ func (r *Reader) Unknown(member hujson.ObjectMember) {
 	value, isText := text(member.Value)
 	key = replaceSpans(key, embeddedSpans(key), func(string) string { return mask })
 	switch {
-	case isText && (secretName().MatchString(key) || len(embeddedSpans(value)) > 0):
+	case isText && (IsSecretName(key) || len(embeddedSpans(value)) > 0):
 		r.Note(member.Name, fmt.Sprintf(`%q looks like a misplaced token and is not used; it belongs in a server's "env" or "headers"`, key))
 	case key == "disabled" || key == "enabled":
 		r.Note(member.Name, fmt.Sprintf("%q is not used; a server is off until you switch it on in Mullion", key))
@@ -100,12 +104,7 @@ func (r *Reader) Entry(name string, value hujson.Value) (Entry, error) {
 			return fail(member.Value, fmt.Errorf("%q %w", key, err))
 		}
 	}
-	// "npx -y server" is a command line; "/Applications/My App/server" is a path.
-	if program, _, spaced := strings.Cut(e.Command, " "); spaced && !strings.Contains(program, "/") {
-		if words := strings.Fields(e.Command); len(words) > 0 {
-			e.Command, e.Args = words[0], append(words[1:], e.Args...)
-		}
-	}
+	e = e.Split()
 	if err := e.Check(); err != nil {
 		return fail(value, err)
 	}

@@ -31,13 +31,16 @@ var (
 	})
 )
 
+// IsSecretName reports whether a variable, header or flag is named like one that holds a key.
+func IsSecretName(name string) bool { return secretName().MatchString(name) }
+
 // A span is a range of bytes.
 type span struct{ start, end int }
 
 // secretSpans finds the secrets that are written out in one of an entry's strings.
 func secretSpans(field Field, value string) []span {
 	references := referenceSpans(value)
-	whole := field.Part == InEnv || field.Part == InHeader || secretName().MatchString(field.Name)
+	whole := field.Part == InEnv || field.Part == InHeader || IsSecretName(field.Name)
 	if field.Part == InArg && strings.HasPrefix(value, "--") {
 		whole = false // the flag before it took no value
 	}
@@ -107,7 +110,7 @@ func (e Entry) Sensitive() []string {
 	var texts []string
 	e.Map(func(field Field, value string) string {
 		for _, s := range secretSpans(field, value) {
-			if text := value[s.start:s.end]; secretName().MatchString(field.Name) || MayBeSecret(text) {
+			if text := value[s.start:s.end]; IsSecretName(field.Name) || MayBeSecret(text) {
 				texts = append(texts, text)
 			}
 		}
@@ -141,7 +144,7 @@ func (e Entry) Review() string {
 	var lines []string
 	shown := e.Map(func(field Field, value string) string {
 		spans := embeddedSpans(value)
-		if len(spans) == 0 && value != "" && secretName().MatchString(field.Name) {
+		if len(spans) == 0 && value != "" && IsSecretName(field.Name) {
 			spans = []span{{0, len(value)}}
 		}
 		if field.Part == InCommand || field.Part == InArg {
