@@ -13,6 +13,7 @@ import (
 // A Profile describes one agent CLI. docs/agents.md explains its file format.
 type Profile struct {
 	ID      string `json:"-"`
+	Extends string `json:"extends"` // the built-in profile that a new one starts from
 	Name    string `json:"name"`
 	Install string `json:"install"` // the command that installs the CLI
 	Tried   string `json:"tried"`   // the version that the profile was checked against

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/tailscale/hujson"
 )
 
 //go:embed profiles
@@ -39,28 +39,32 @@ func NewProfiles(folder string, files Files) *Profiles {
 	return &Profiles{folder: folder, files: files}
 }
 
-// Get returns the profile of an agent. A user's file for a built-in agent holds only what differs:
-// its objects merge with the built-in ones, and its other values replace them.
+// Get returns the profile of an agent. A user's file holds only what differs from the built-in profile
+// that it overrides or extends: its objects merge with the built-in ones, and its other values replace them.
 func (ps *Profiles) Get(id string) (*Profile, error) {
 	if ids := ps.ids(); !slices.Contains(ids, id) {
 		return nil, fmt.Errorf("there is no agent %q: choose one of %s", id, strings.Join(ids, ", "))
 	}
-	p := &Profile{ID: id, files: ps.files}
-	if data, err := builtIn.ReadFile("profiles/" + id + profileExt); err == nil {
-		if data, err = hujson.Standardize(data); err == nil {
-			err = json.Unmarshal(data, p, json.RejectUnknownMembers(true))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("built-in profile %s: %w", id, err)
-		}
-	}
 	path := filepath.Join(ps.folder, id+profileExt)
-	data, err := ps.files.Read(path)
-	if err == nil {
-		err = ps.files.Decode(path, data, p, json.RejectUnknownMembers(true))
-	}
+	own, err := ps.files.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
+	}
+	var header struct {
+		Extends string `json:"extends"`
+	}
+	if err := ps.files.Decode(path, own, &header); err != nil {
+		return nil, err
+	}
+	p := &Profile{ID: id, files: ps.files}
+	base, err := builtIn.ReadFile("profiles/" + cmp.Or(header.Extends, id) + profileExt)
+	if err != nil && header.Extends != "" {
+		return nil, fmt.Errorf(`%s: "extends" is %q, which is not a built-in agent`, path, header.Extends)
+	}
+	for _, data := range [][]byte{base, own} {
+		if err := ps.files.Decode(path, data, p, json.RejectUnknownMembers(true)); err != nil {
+			return nil, err
+		}
 	}
 	if err := p.check(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

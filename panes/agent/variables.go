@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,7 +26,12 @@ func (p *Profile) variables(l Launch) variables {
 		name, value, _ := strings.Cut(entry, "=")
 		vars["env."+name] = value
 	}
-	if folders := vars.complete(p.Start.Config); len(folders) > 0 {
+	// A profile may point its CLI at another folder through the environment.
+	launched := maps.Clone(vars)
+	for name, value := range p.Start.Env {
+		launched["env."+name] = vars.expand(value)
+	}
+	if folders := launched.complete(p.Start.Config); len(folders) > 0 {
 		vars["config"] = folders[0]
 	}
 	return vars

@@ -1,5 +1,7 @@
 package agent
 
+import "strings"
+
 // State is what a pane is doing.
 type State string
 
@@ -72,6 +74,8 @@ type Event struct {
 func (e Event) Resume(previous string) string {
 	switch {
 	case e.Session == "" || e.Session == previous:
+		return previous
+	case strings.HasPrefix(e.Session, "-"): // anything in the pane can call a hook, and this becomes an argument
 		return previous
 	case e.Kind == SessionStarted:
 		return ""
