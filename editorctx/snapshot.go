@@ -49,6 +49,12 @@ func (s *Snapshot) add(window Window) {
 	s.front = window.View
 	for _, buffer := range window.View.Buffers {
 		e := s.entry(buffer.URI)
+		inFront := slices.ContainsFunc(window.View.Editors, func(editor Editor) bool {
+			return editor.URI == buffer.URI || slices.Contains(buffer.Cells, editor.URI)
+		})
+		if e.dirty && !buffer.Dirty && !inFront {
+			continue // Another window's unsaved work matters more, unless this one's selections refer to its own text.
+		}
 		e.buffer, e.dirty, e.mirror = buffer, buffer.Dirty, window.Documents
 		for i, id := range buffer.Cells {
 			s.entries[id] = &entry{uri: id, path: e.path, cell: i + 1, parent: e, mirror: window.Documents}

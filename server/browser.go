@@ -22,9 +22,13 @@ func (d *Daemon) serveBrowser() error {
 	b.close() // A daemon that was killed has left its profiles.
 	d.onShutdown = append(d.onShutdown, b.close)
 	d.onPaneClosed = append(d.onPaneClosed, func(pane *panes.Pane) { b.of(pane.Workspace).Release(pane.ID) })
+	d.onDoctor = append(d.onDoctor, func(_ context.Context, c *caller) []api.Check {
+		program, err := browser.Find(launcher{c.environ()})
+		return []api.Check{checkOf("browser", program, err, api.CheckMissing, "for open_in_browser, "+browser.Install)}
+	})
 	d.tools.AddBrowser(tools.Browser{
 		Of:       b.of,
-		Launcher: func(pane *panes.Pane) browser.Launcher { return paneLauncher{pane} },
+		Launcher: func(pane *panes.Pane) browser.Launcher { return launcher{pane.Env()} },
 	})
 
 	forUser(d, api.BrowserWatch, onPage(b, func(ctx context.Context, c *caller, page *browser.Page, ref api.PaneRef) (api.None, error) {
@@ -88,14 +92,14 @@ func (b *browsers) close() {
 	}
 }
 
-// A paneLauncher starts programs with a pane's PATH and proxy settings, under the warden like the pane's own.
-type paneLauncher struct{ pane *panes.Pane }
+// A launcher starts programs with the user's PATH and proxy settings, under the warden like a pane's own.
+type launcher struct{ env []string }
 
-func (l paneLauncher) LookPath(name string) (string, error) {
-	return proc.LookPath(name, l.pane.Env(), "/") // A relative PATH entry must not find a repo's program.
+func (l launcher) LookPath(name string) (string, error) {
+	return proc.LookPath(name, l.env, "/") // A relative PATH entry must not find a repo's program.
 }
 
-func (l paneLauncher) Start(cmd *exec.Cmd) (browser.Process, error) {
-	cmd.Env = l.pane.Env()
+func (l launcher) Start(cmd *exec.Cmd) (browser.Process, error) {
+	cmd.Env = l.env
 	return proc.Start(cmd)
 }

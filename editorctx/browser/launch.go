@@ -23,10 +23,12 @@ type Process interface {
 	Stop()
 }
 
-var errNotInstalled = errors.New("no browser found: ask the user to install Google Chrome, Chromium or Microsoft Edge " +
-	"on this machine (Debian: `sudo apt install chromium`; macOS: `brew install --cask google-chrome`)")
+// Install is the advice for when [Find] fails.
+const Install = "install Google Chrome, Chromium or Microsoft Edge on this machine " +
+	"(Debian: `sudo apt install chromium`; macOS: `brew install --cask google-chrome`)"
 
-func findProgram(launcher Launcher) (string, error) {
+// Find returns the path of the browser that would be used.
+func Find(launcher Launcher) (string, error) {
 	// Chromium comes last because Ubuntu's is a snap, which may not write to a profile in a hidden folder.
 	for _, name := range [...]string{
 		"google-chrome", "google-chrome-stable", "microsoft-edge", "microsoft-edge-stable", "chromium", "chromium-browser",
@@ -38,7 +40,7 @@ func findProgram(launcher Launcher) (string, error) {
 			return path, nil
 		}
 	}
-	return "", errNotInstalled
+	return "", errors.New("no browser was found")
 }
 
 func flags(profile string) []string {
@@ -65,9 +67,9 @@ type engine struct {
 // launch starts the browser, with every request for a file held until onEvent has judged it.
 // onExit runs when the browser has gone, for whatever reason.
 func launch(ctx context.Context, launcher Launcher, profile string, onEvent func(session, message), onExit func(*engine)) (*engine, error) {
-	program, err := findProgram(launcher)
+	program, err := Find(launcher)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; ask the user to %s", err, Install)
 	}
 	if err := os.MkdirAll(profile, 0o700); err != nil {
 		return nil, err
