@@ -17,9 +17,9 @@ const indent = "  "
 
 var (
 	bullet    = lazy(`^\s*(?:[-*+•]|\d{1,6}[.)])(?:[\t\p{Zs}]+|$)`)
-	heading   = lazy(`^(#{1,6})(?:\s+(.*))?$`)
+	heading   = lazy(`^(#{1,6})(?:[\t\p{Zs}]+(.*))?$`)
 	rule      = lazy(`^(?:[-=*_] *){3,}$`)
-	signature = lazy(`^<!-- (.*), (\d{4}-\d\d-\d\d) -->$`)
+	signature = lazy(`^<!--\p{Zs}(.*),\p{Zs}(\d{4}-\d\d-\d\d)\p{Zs}-->$`)
 )
 
 func lazy(pattern string) func() *regexp.Regexp {

@@ -174,6 +174,9 @@ func (b *Book) read() error {
 	if err := config.CheckText(b.path, text); err != nil {
 		return err
 	}
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	raw, err := os.ReadFile(b.path)
 	if err != nil {
 		return err

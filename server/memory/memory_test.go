@@ -101,6 +101,8 @@ func TestWhatPeopleTypeIsReadHoweverItWasSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain":     typed,
 		"CRLF":      strings.ReplaceAll(typed, "\n", "\r\n"),
+		"CR":        strings.ReplaceAll(typed, "\n", "\r"),
+		"pasted":    strings.NewReplacer("# Notes", "#\u00a0Notes", "## ", "##\u00a0", "- S", "-\u00a0S").Replace(typed),
 		"BOM, pads": "\ufeff" + strings.ReplaceAll(typed, "\n", " \t\n"),
 		"UTF-16":    "\xff\xfe" + strings.Join(strings.Split(typed, ""), "\x00") + "\x00",
 	} {

@@ -63,11 +63,12 @@ func (s *Skill) parse(path string, text []byte) error {
 	if err := config.CheckText(path, text); err != nil {
 		return err
 	}
-	front, body, err := cutFrontMatter(strings.ReplaceAll(string(text), "\r\n", "\n"))
+	front, body, err := cutFrontMatter(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	var fields struct{ Name, Description string }
+	front = strings.ReplaceAll(front, "\u00a0", " ") // text pasted from a web page has these, unseen
 	if err := yaml.Unmarshal([]byte(front), &fields); err != nil {
 		cause := strings.Join(strings.Fields(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "").Replace(err.Error())), " ")
 		return fmt.Errorf("%s: %s (the front matter is YAML: put quotes around a value that has a colon or a bracket)", path, cause)

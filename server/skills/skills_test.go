@@ -55,6 +55,8 @@ func TestAManifestIsReadHoweverItWasSaved(t *testing.T) {
 		"BOM, CRLF":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":      "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
 		"blank above": "\n" + strings.Replace(clean, "---", "--- ", 2),
+		"CR":          strings.ReplaceAll(clean, "\n", "\r"),
+		"pasted":      strings.ReplaceAll(clean, " ", "\u00a0"),
 		"no name":     strings.Replace(clean, "name: review\n", "", 1),
 	} {
 		shelf := newShelf(t)
