@@ -81,7 +81,7 @@ func record(t *testing.T, id string, cols int, trusted bool) *recorder {
 	}
 	r := &recorder{t: t, profile: builtIn(t, id), Lab: agenttest.New(t, options)}
 	sandbox := filepath.Dir(os.TempDir())
-	r.private = strings.NewReplacer(sandbox, "/home/"+strings.Repeat("x", len(sandbox)-len("/home/")))
+	r.private = strings.NewReplacer(sandbox, "/home/"+strings.Repeat("x", len(sandbox)-len("/home/")), filepath.Base(sandbox), strings.Repeat("x", len(filepath.Base(sandbox))))
 
 	self, _ := os.Executable()
 	launch := agent.Launch{Mullion: self, Dir: repo, Scratch: t.TempDir(), Env: append(r.Env, "MULLION_PANE=1", "MULLION_SOCKET="+hooks.Addr().String())}

@@ -56,7 +56,7 @@ func TestAnEntryForAnotherBinaryIsReplaced(t *testing.T) {
 
 func TestNoFileIsChangedIfOneCannotTakeTheEntry(t *testing.T) {
 	for _, c := range []struct{ servers, settings, cause string }{
-		{"{\n\"mcpServers\": ", "", "mcp.json: line 2"},
+		{"{\n\"mcpServers\": }", "", "mcp.json: line 2"},
 		{"{}", "\n\nmodel = ", "config.toml: line 3"},
 		{"{}", "hooks = []", "merge it by hand"},
 	} {
