@@ -23,13 +23,14 @@ var (
 
 // A Workload is a kind of output.
 type Workload struct {
-	Name string
-	next func(out *bytes.Buffer, r *rand.Rand, n int)
+	Name  string
+	Agent bool // an agent writes it
+	next  func(out *bytes.Buffer, r *rand.Rand, n int)
 }
 
 // Workloads lists the kinds. The first two scroll by a line at each step.
 func Workloads() []Workload {
-	return []Workload{{"plain", logLine}, {"coloured", colouredLine}, {"TUI redraws", frame}, {"recorded agents", sessions}}
+	return []Workload{{"plain", false, logLine}, {"coloured", false, colouredLine}, {"TUI redraws", false, frame}, {"recorded agents", true, sessions}}
 }
 
 // Output returns at least size bytes, the same each time.
