@@ -32,6 +32,7 @@ func (d *Daemon) serveKnowledge() error {
 	k.serveMemory()
 	k.serveSkills()
 	d.serveChanges()
+	d.tools.AddInstall(d.offerServer)
 	return nil
 }
 

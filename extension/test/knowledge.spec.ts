@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Pane } from '../src/api.gen';
-import { expect, windowTest } from './harness';
+import { expect, tool, windowTest } from './harness';
 
 const view = 'Memory and Skills';
 const manifest = (name: string) => `---\nname: ${name}\ndescription: Use to ${name} a change.\n---\nDo it well.\n`;
@@ -96,6 +96,9 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
   await code.answer('When should', 'Use when: the user says ship it');
   await code.pick('This Project');
   await expect(code.group('SKILL.md').locator('.view-lines')).toContainText('ship');
+  await expect(code.page.locator('.statusbar')).toContainText('Ln 8');
+  await code.page.keyboard.type('Tag first.');
+  await code.page.keyboard.press('Control+Home');
   await code.page.keyboard.type('x');
   await code.page.keyboard.press('Control+s');
   await expect(code.row(view, 'ship')).toContainText('fix its SKILL.md');
@@ -105,8 +108,6 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
 
   await code.group('SKILL.md').locator('.view-lines').click();
   await code.page.keyboard.press('Control+z');
-  await code.page.keyboard.press('Control+End');
-  await code.page.keyboard.type('Tag first.');
   await code.page.keyboard.press('Control+s');
   await expect(code.row(view, 'ship')).toContainText('says ship it');
   expect((await mullion.callTool('Rex', 'read_skill', { name: 'ship' })).text).toContain('Tag first.');
@@ -118,4 +119,31 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
 
   await code.row(view, 'learn-mcp').click();
   await expect(code.group('learn-mcp.md').locator('.view-lines')).toContainText('add_mcp_server');
+});
+
+test("an agent's server runs only once the user has confirmed it and typed its key", async ({ code, mullion }) => {
+  const server = tool('npm/node_modules/.bin/mcp-server-everything');
+  const script = mullion.write('tools/run', `#!/bin/sh\nprintf %s "$ACME_KEY" > "$HOME/ran"\nexec ${server}\n`);
+  fs.chmodSync(script, 0o755);
+  const ran = path.join(mullion.home, 'ran');
+  const propose = () =>
+    mullion.callTool('Rex', 'add_mcp_server', { name: 'acme', command: script, env: { ACME_KEY: 'guessed' } });
+  const form = code.webview();
+
+  const declined = propose();
+  await expect(form.locator('.request')).toContainText(script);
+  await code.screenshot('install-confirmation');
+  await form.getByRole('button', { name: 'Decline' }).click();
+  expect(await declined).toMatchObject({ isError: true, text: expect.stringContaining('did not install') });
+  expect(fs.existsSync(ran)).toBe(false);
+  expect(await mullion.json('server', 'list')).toEqual([]);
+
+  const accepted = propose();
+  await form.getByLabel('ACME_KEY', { exact: true }).fill('typed-by-the-user');
+  await form.getByRole('button', { name: 'Connect and Add' }).click();
+  await form.getByRole('button', { name: 'Leave Off' }).click();
+  const { text } = await accepted;
+  expect(text).toMatch(/installed acme: connected · \d+ tools/);
+  expect(text).not.toContain('typed-by-the-user');
+  expect(fs.readFileSync(ran, 'utf8')).toBe('typed-by-the-user');
 });

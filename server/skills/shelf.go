@@ -88,7 +88,7 @@ func (s Shelf) Create(scope Scope, name, description string) (Skill, error) {
 	if taken(folder, scope, name) != "" {
 		return Skill{}, fmt.Errorf("there is already a %s skill named %s: edit it, or pick another name", scope, name)
 	}
-	front, err := yaml.Marshal(struct{ Name, Description string }{name, description})
+	front, err := yaml.Marshal(frontMatter{name, description})
 	if err != nil {
 		return Skill{}, err
 	}

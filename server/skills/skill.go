@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -67,11 +68,9 @@ func (s *Skill) parse(path string, text []byte) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	var fields struct{ Name, Description string }
-	front = strings.ReplaceAll(front, "\u00a0", " ") // text pasted from a web page has these, unseen
-	if err := yaml.Unmarshal([]byte(front), &fields); err != nil {
-		cause := strings.Join(strings.Fields(strings.NewReplacer("yaml: ", "", "unmarshal errors:", "").Replace(err.Error())), " ")
-		return fmt.Errorf("%s: %s (the front matter is YAML: put quotes around a value that has a colon or a bracket)", path, cause)
+	fields, err := decodeFrontMatter(front)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	name, description := cmp.Or(strings.TrimSpace(fields.Name), s.Name), strings.Join(strings.Fields(fields.Description), " ")
 	if err := checkName(name); err != nil {
@@ -105,6 +104,23 @@ func cutFrontMatter(text string) (front, body string, err error) {
 		return "", "", fmt.Errorf("line %d: the front matter is larger than %d KiB", start+1, maxFrontMatter>>10)
 	}
 	return front, strings.Join(lines[start+size+2:], ""), nil
+}
+
+type frontMatter struct{ Name, Description string }
+
+func decodeFrontMatter(front string) (fields frontMatter, err error) {
+	front = strings.ReplaceAll(front, "\u00a0", " ") // text pasted from a web page has these, unseen
+	if err = yaml.Unmarshal([]byte(front), &fields); err == nil {
+		return fields, nil
+	}
+	// The library often names the line where the block starts. The fault is on the first that causes it.
+	lines := strings.SplitAfter(front, "\n")
+	line := sort.Search(len(lines), func(n int) bool {
+		early := yaml.Unmarshal([]byte(strings.Join(lines[:n], "")), new(frontMatter))
+		return early != nil && early.Error() == err.Error()
+	})
+	cause := err.Error()[strings.LastIndex(err.Error(), ": ")+2:]
+	return fields, fmt.Errorf("line %d: %s (the front matter is YAML: put quotes around all of a value that has a colon, a quote or a bracket)", line, cause)
 }
 
 func lineOf(front, key string) int {

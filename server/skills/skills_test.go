@@ -74,6 +74,7 @@ func TestABrokenManifestNamesItsLineAndIsNotStoodInFor(t *testing.T) {
 		"---\nname: review\ndescription: Use when: asked\n---\n":     "line 3: mapping values",
 		"---\nname: review\ndescription: [a]\n---\n":                 "line 3: cannot unmarshal",
 		"---\ndescription: x\nname: My Review\n---\n":                `line 3: "My Review" cannot name a skill`,
+		"---\nname: review\ndescription: \"A\" b\nx: y\n---\n":       "line 3: did not find expected key",
 		"---\nname: review\n---\n":                                   "needs a description",
 		"---\nname: review\ndescription: caf\xe9\n---\n":             "line 3 is not UTF-8",
 		"---\ndescription: " + strings.Repeat("x", 1025) + "\n---\n": "line 2: the description is longer",

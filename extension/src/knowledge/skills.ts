@@ -69,6 +69,7 @@ async function create(host: Host, row?: InProject): Promise<void> {
   // A pane's skills go when it closes, which is no place for the only copy of one.
   const destination = await pickDestination(host, title, row, false);
   await open(await host.daemon.request('mullion/skill/create', { ...destination, name, description }));
+  await vscode.commands.executeCommand('cursorBottom');
 }
 
 async function pickDestination(
