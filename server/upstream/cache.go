@@ -52,7 +52,7 @@ func (c *cache) load(fingerprint string) *Catalog {
 		for _, element := range wire.Elements(saved.Lists[kind]) {
 			objects = append(objects, wire.Fields(element))
 		}
-		catalog = catalog.with(kind, objects)
+		catalog.lists[kind] = newList(kind, objects)
 	}
 	return catalog
 }
@@ -66,7 +66,8 @@ func (c *cache) save(def *definition, latest func() *Catalog) {
 		return
 	}
 	saved := savedCatalog{Instructions: catalog.instructions, Capabilities: catalog.capabilities.Value()}
-	for kind, items := range catalog.lists {
+	for kind := range kinds {
+		items := catalog.List(kind)
 		objects := make([]wire.Object, len(items))
 		for i, item := range items {
 			objects[i] = item.Fields

@@ -27,8 +27,11 @@ type link interface {
 	close()
 }
 
-// errSessionLost reports a request that the server turned away unread.
-var errSessionLost = errors.New("the server has forgotten its session")
+// A call that fails with one of these cannot have had effects.
+var (
+	errSessionLost = errors.New("it has forgotten its session")
+	errUnsent      = errors.New("the connection ended before the call was sent")
+)
 
 const maxResends = 2
 
@@ -49,17 +52,19 @@ type conn struct {
 
 	// Guarded by the pool's lock.
 	catalog     *Catalog
-	listed      bool // the catalog's tools are this session's own
+	pristine    *Catalog // without what agents' calls have changed
+	listed      bool     // the catalog's tools are this session's own
 	listing     [kinds]listing
 	stopListen  context.CancelFunc
 	acknowledge func() // the latest listen request
 
+	used      atomic.Bool // an agent has made a call
 	troubled  atomic.Bool // the last exchange failed on the way
 	lastWords *ring.Ring[string]
 
 	mu        sync.Mutex
 	lastID    int64
-	flights   map[int64]*flight    // nil after close
+	flights   map[int64]*flight
 	abandoned map[string]time.Time // when each agent last cancelled a call
 	questions map[string]context.CancelFunc
 }
@@ -102,12 +107,15 @@ func (c *conn) launch(call *Call) error {
 	}
 
 	c.mu.Lock()
-	if c.flights == nil {
+	if c.ctx.Err() != nil {
 		c.mu.Unlock()
-		if c.server.def.URL != "" {
-			return errSessionLost
+		if call.Peer == nil {
+			return context.Cause(c.ctx)
 		}
-		return context.Cause(c.ctx)
+		return errUnsent
+	}
+	if call.Peer != nil {
+		c.used.Store(true)
 	}
 	c.lastID++
 	f := &flight{conn: c, call: call, id: c.lastID}
@@ -159,13 +167,14 @@ func (f *flight) fail(err error) {
 
 // failed sends a call again only when the server cannot have acted on it.
 func (c *conn) failed(call *Call, err error) {
-	if !errors.Is(err, errSessionLost) || call.Peer == nil || call.resends == maxResends {
+	harmless := errors.Is(err, errSessionLost) || errors.Is(err, errUnsent)
+	if !harmless || call.Peer == nil || call.resends == maxResends {
 		call.Done(wire.Message{}, err)
 		return
 	}
 	call.resends++
 	go func() {
-		_ = c.server.pool.await(c.ctx, func() bool { return c.server.conn != c }) // an ended conn is as good
+		_ = c.server.pool.await(context.Background(), func() bool { return c.server.conn != c })
 		c.server.Send(call)
 	}()
 }

@@ -45,7 +45,7 @@ func (p *Pool) Logout(entry registry.Server) error {
 	return p.loginChanged(entry)
 }
 
-// loginChanged drops the sessions and lists that belong to the previous login.
+// loginChanged replaces the sessions and lists that belong to the previous login.
 func (p *Pool) loginChanged(entry registry.Server) error {
 	account := p.account(entry.Name, entry.Definition)
 	p.update(func() {
@@ -53,6 +53,9 @@ func (p *Pool) loginChanged(entry registry.Server) error {
 			if def.URL != "" && p.account(def.name, def.Definition) == account {
 				def.catalog = nil
 				def.reset(errors.New("its login changed"))
+				for _, s := range def.servers {
+					_ = s.start() // for the panes that have it on; its status has any failure
+				}
 			}
 		}
 	})

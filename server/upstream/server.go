@@ -201,10 +201,11 @@ func (s *Server) ended(l *life, cause error) {
 		if s.life != l {
 			return
 		}
-		wasRunning := s.conn != nil
+		remote := s.def.URL != ""
+		wasRunning := s.conn != nil && (s.conn.listed || !remote)
 		s.life, s.conn = nil, nil
 		s.def.log.printf("%s", headline(cause))
-		if wasRunning && s.def.URL != "" {
+		if wasRunning && remote {
 			// Remote sessions end all the time. The next call opens another.
 			if len(s.watchers) > 0 && time.Since(l.began) > maxHold {
 				s.begin(true)
@@ -291,7 +292,8 @@ func (s *Server) ready(ctx context.Context, holds func(*conn) bool) error {
 	err := s.pool.await(ctx, func() bool {
 		switch {
 		case s.conn != nil:
-			return holds(s.conn)
+			awaited = s.life
+			return s.conn.ctx.Err() == nil && holds(s.conn)
 		case awaited != nil && awaited != s.life && s.failure != nil:
 			failure = s.failure
 		default:

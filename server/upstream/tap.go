@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -24,6 +25,8 @@ type tap struct {
 	remote *remote
 	origin *url.URL
 	next   http.RoundTripper
+
+	listened atomic.Bool // the stream for unprompted messages has been open
 }
 
 // A parcel is a message on its way to the tap, in its request's context.
@@ -62,11 +65,17 @@ func (t *tap) RoundTrip(req *http.Request) (*http.Response, error) {
 	listening := req.Method == http.MethodGet && p.flight == nil
 	switch {
 	case streams:
+		if listening {
+			t.listened.Store(true)
+		}
 		resp.Body = &eventBody{Closer: resp.Body, lines: wire.NewReader(resp.Body, wire.MaxMessage), conn: c, flight: p.flight}
 	case resp.StatusCode/100 == 3:
 	case listening && t.remote.legacySSE:
 		return nil, fmt.Errorf("%w (%w)", errNoEventStream, t.refusal(req, resp, nil))
 	case listening && resp.StatusCode < http.StatusInternalServerError:
+		if t.listened.Load() && (resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest) {
+			c.lose()
+		}
 		resp.StatusCode = http.StatusMethodNotAllowed // the one answer that stops mcp-go from asking for ever
 	case resp.StatusCode >= http.StatusBadRequest:
 		return nil, t.refusal(req, resp, p.flight)
