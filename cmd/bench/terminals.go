@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,6 +41,7 @@ func (s show) play(w *window) {
 	s.t.check(os.WriteFile(s.cue, nil, 0))
 	if w != nil {
 		w.readUntil("PLAYED")
+		go io.Copy(io.Discard, w.master) //nolint:errcheck // it ends with the window
 	}
 	proctest.Await(s.t, "the output to be played", func() bool {
 		_, err := os.Stat(s.done)
@@ -63,7 +65,7 @@ func outputSuite() suite {
 
 func measureOutput(t *trial, h host) {
 	for _, workload := range screentest.Workloads() {
-		output := workload.Output(scaled(t, 12_000_000))
+		output := workload.Output(scaled(t, 16_000_000))
 		file := t.save(output)
 		for _, attached := range []bool{false, true} {
 			s, pids := t.stage(h, file, workload.Agent), []int{h.pid()}
@@ -74,6 +76,7 @@ func measureOutput(t *trial, h host) {
 			}
 			before := t.work(pids...)
 			s.play(w)
+			time.Sleep(200 * time.Millisecond) // work that a host puts off until the flood is over counts too
 			t.record(outputMetric(workload, attached), float64(len(output))/1e6/t.work(pids...).minus(before).cpu.Seconds())
 		}
 	}

@@ -31,7 +31,9 @@ func (s *Screen) execute(control byte) {
 	default:
 		return
 	}
-	s.emitRune(rune(control))
+	if s.relaying {
+		s.effects.Relay = append(s.effects.Relay, control)
+	}
 }
 
 // settle cancels a pending wrap.

@@ -43,6 +43,14 @@ func (r *row) width(x int) int {
 	return 1
 }
 
+// fitting counts the leading cells that fit in that many columns without dividing a character.
+func fitting(cells []cell, columns int) int {
+	if columns < len(cells) && cells[columns].char == wideTail {
+		return columns - 1
+	}
+	return min(len(cells), columns)
+}
+
 // split makes x a boundary between characters, by blanking a wide one that straddles it.
 func (r *row) split(x int) {
 	if x < len(r.cells) && r.cells[x].char == wideTail {

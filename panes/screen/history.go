@@ -45,7 +45,8 @@ const (
 
 func pack(out []byte, r *row, table *extras) packedRow {
 	var before cell
-	for _, c := range r.cells {
+	for cells := r.cells; len(cells) > 0; {
+		c, n := cells[0], 1
 		if c.style != before.style {
 			before.style = c.style
 			out = binary.LittleEndian.AppendUint64(append(out, styleTag), uint64(c.style))
@@ -56,18 +57,34 @@ func pack(out []byte, r *row, table *extras) packedRow {
 		}
 		switch {
 		case uint32(c.char) < utf8.RuneSelf:
-			out = append(out, byte(c.char))
+			out, n = packASCII(out, cells)
 		case c.char == wideTail:
 			out = append(out, tailTag)
 		default:
 			out = utf8.AppendRune(out, c.char)
 		}
+		cells = cells[n:]
 	}
 	trailer := uint32(len(out)) << 1
 	if r.wraps {
 		trailer |= 1
 	}
 	return binary.LittleEndian.AppendUint32(out, trailer)
+}
+
+// packASCII appends the leading cells that are ASCII and look alike, and says how many they are.
+// All output that scrolls comes through this loop, so it is kept to one branch a cell.
+func packASCII(out []byte, cells []cell) ([]byte, int) {
+	out = slices.Grow(out, len(cells))
+	room, first, n := out[len(out):][:len(cells)], cells[0], 0
+	for ; n < len(cells); n++ {
+		c := &cells[n]
+		if uint64(c.style^first.style)|uint64(c.extra^first.extra|uint32(c.char)&^del) != 0 {
+			break
+		}
+		room[n] = byte(c.char)
+	}
+	return out[:len(out)+n], n
 }
 
 func packExtra(out []byte, e extra) []byte {

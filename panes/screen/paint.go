@@ -106,13 +106,14 @@ func (p *painter) clear() {
 }
 
 func (p *painter) paintHistory(count int) {
-	var missed []packedRow
+	missed, size := make([]packedRow, 0, min(max(count, 0), HistoryRows)), 0
 	for packed := range p.history.backward() {
 		if len(missed) >= count {
 			break
 		}
-		missed = append(missed, packed)
+		missed, size = append(missed, packed), size+len(packed)
 	}
+	p.effects.Relay = slices.Grow(p.effects.Relay, size+size/4)
 	var r row
 	for _, packed := range slices.Backward(missed) {
 		packed.unpack(&r, &p.extras)
@@ -129,8 +130,7 @@ func (p *painter) paintGrid(g *grid) (skipped int) {
 			r = *g.rows[y]
 		}
 		if len(r.cells) > p.cols {
-			r = row{cells: slices.Clone(r.cells)}
-			r.cut(p.cols)
+			r = row{cells: r.cells[:fitting(r.cells, p.cols)]}
 		}
 		p.paintRow(&r, p.wraps && len(r.cells) > 0 && p.column+r.width(0) > p.cols)
 	}
@@ -144,10 +144,10 @@ func (p *painter) paintRow(r *row, continues bool) {
 	}
 	p.emitCells(r.cells)
 	wrapped := false
-	for x := range r.cells {
-		width := r.width(x)
-		if p.column += width; p.column > p.cols {
-			p.column, wrapped = width, true
+	for rest := r.cells; len(rest) > 0; {
+		n := fitting(rest, p.cols-p.column)
+		if p.column, rest = p.column+n, rest[n:]; len(rest) > 0 {
+			p.column, wrapped = 0, true
 		}
 	}
 	if wrapped && p.column < p.cols {

@@ -1,6 +1,8 @@
 package screen
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 
@@ -127,11 +129,9 @@ func (s *Screen) readText(data []byte) int {
 			s.execute(b)
 			i++
 		case b < del:
-			start := i
-			for i < len(data) && data[i]-' ' < del-' ' {
-				i++
-			}
-			s.printASCII(data[start:i])
+			n := printableLength(data[i:])
+			s.printASCII(data[i : i+n])
+			i += n
 		default:
 			char, size := utf8.DecodeRune(data[i:])
 			if size == 1 && !utf8.FullRune(data[i:]) {
@@ -143,6 +143,23 @@ func (s *Screen) readText(data []byte) int {
 		}
 	}
 	return len(data)
+}
+
+// printableLength counts the printable ASCII at the start of data, eight bytes at a time.
+func printableLength(data []byte) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; n+8 <= len(data); n += 8 {
+		// A byte's top bit shows in the first term if it is below a space, and in one of the two if it is DEL or above.
+		word := binary.LittleEndian.Uint64(data[n:])
+		if others := ((word - ' '*ones) | (word + ones)) & tops; others != 0 {
+			return n + bits.TrailingZeros64(others)/8
+		}
+	}
+	for n < len(data) && data[n] >= ' ' && data[n] < del {
+		n++
+	}
+	return n
 }
 
 func (s *Screen) finishRune(data []byte) int {

@@ -17,11 +17,14 @@ func (s *Screen) printASCII(text []byte) {
 	for len(text) > 0 {
 		s.makeRoom(1)
 		cells := s.advance(min(len(text), s.cols-s.x))
-		extra, style := s.pen.extra, s.pen.style
-		for i, b := range text[:len(cells)] {
-			cells[i] = cell{rune(b), extra, style}
-		}
+		fill(cells, text, s.pen)
 		text = text[len(cells):]
+	}
+}
+
+func fill(cells []cell, text []byte, pen cell) {
+	for i, b := range text[:len(cells)] {
+		cells[i] = cell{rune(b), pen.extra, pen.style}
 	}
 }
 

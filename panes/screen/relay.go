@@ -152,6 +152,9 @@ func (s *Screen) emitModes() {
 func (s *Screen) emitCells(cells []cell) {
 	var pen style
 	var link string
+	if !s.relaying {
+		return
+	}
 	for _, c := range cells {
 		if c.style != pen {
 			pen = c.style
@@ -161,7 +164,9 @@ func (s *Screen) emitCells(cells []cell) {
 			link = next
 			s.emitLink(link)
 		}
-		if s.relaying {
+		if c.extra == 0 && c.char > 0 {
+			s.effects.Relay = utf8.AppendRune(s.effects.Relay, c.char)
+		} else {
 			s.effects.Relay = s.appendText(s.effects.Relay, c)
 		}
 	}

@@ -100,10 +100,8 @@ func rewrap(rows []*row, cols int, caret *place) []*row {
 			cells = cells[:len(cells)-1] // erased space, even if it is coloured, is not text to wrap
 		}
 		for more := true; more; {
-			n := min(len(cells), cols)
-			if more = n < len(cells); more && cells[n].char == wideTail {
-				n--
-			}
+			n := fitting(cells, cols)
+			more = n < len(cells)
 			r := &row{cells: slices.Clone(cells[:n]), wraps: more}
 			if offset >= 0 && (offset < n || !more) {
 				*caret = place{r, min(offset, max(n, cols-1))}

@@ -41,6 +41,20 @@ func TestQueriesAreAnsweredAndNotRelayed(t *testing.T) {
 	}
 }
 
+func TestPrintableLengthStopsAtEveryOtherByte(t *testing.T) {
+	for b := range 256 {
+		for at := range 20 {
+			text, want := bytes.Repeat([]byte(" ~"), 10), 20
+			if text[at] = byte(b); b < ' ' || b >= del {
+				want = at
+			}
+			if got := printableLength(text); got != want {
+				t.Fatalf("printableLength(%q) = %d, want %d", text, got, want)
+			}
+		}
+	}
+}
+
 func TestStatusReportsArriveInOrder(t *testing.T) {
 	got := New(20, 5).Feed([]byte("\x1b]7501;state=working\a\x1b]7501;state=done:app=x\x1b\\"), false).Statuses
 	if want := []string{"state=working", "state=done:app=x"}; !slices.Equal(got, want) {

@@ -63,7 +63,7 @@ func (t *Terminal) Run(argv []string, dir string, env []string) (*Run, error) {
 		pty.close()
 		return nil, err
 	}
-	t.changed(t.screen.Reclaim(false))
+	t.changed(t.screen.Reclaim(false), 0)
 	t.run = &Run{
 		terminal: t, process: process, pty: pty, input: newOutbox(pty.master),
 		buffer: make([]byte, 16<<10), done: make(chan struct{}),
@@ -155,5 +155,5 @@ func (r *Run) finish() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.run = nil
-	t.changed(t.screen.Reclaim(true))
+	t.changed(t.screen.Reclaim(true), 0)
 }

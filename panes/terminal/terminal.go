@@ -100,14 +100,14 @@ func (t *Terminal) Print(text string) {
 func (t *Terminal) show(output []byte) screen.Effects {
 	following := slices.ContainsFunc(t.viewers, func(v *Viewer) bool { return !v.behind })
 	effects := t.screen.Feed(output, following)
-	t.changed(effects.Relay)
+	t.changed(effects.Relay, len(output))
 	return effects
 }
 
-func (t *Terminal) changed(relay []byte) {
+func (t *Terminal) changed(relay []byte, output int) {
 	t.view = nil
 	for _, v := range t.viewers {
-		v.follow(relay)
+		v.follow(relay, output)
 	}
 }
 

@@ -12,7 +12,9 @@ import (
 const (
 	// maxViewerBacklog is how far a viewer may lag before it is left behind. More would delay the sight of Ctrl+C taking effect.
 	maxViewerBacklog = 256 << 10
-	// paintInterval paces the painting of a viewer that keeps falling behind.
+	// More output than floodSize in a paintInterval is a flood, which no real terminal could show as it comes.
+	// Viewers then get the screen once an interval, and the history when it is over.
+	floodSize     = 128 << 10
 	paintInterval = 50 * time.Millisecond
 	// farewellTimeout is how long a detaching viewer gets to take its last bytes.
 	farewellTimeout = time.Second
@@ -36,7 +38,8 @@ type Viewer struct {
 	cols, rows int
 	mark       screen.Mark // what it will have seen when out is empty
 	behind     bool        // it gets nothing until it has been painted
-	painted    time.Time
+	interval   time.Time   // when the current one began
+	output     int         // the program's bytes since then
 }
 
 // Attach shows the terminal on out and takes input from in, until ctx or the input ends, the detach key
@@ -114,9 +117,13 @@ func (v *Viewer) lead() {
 	}
 }
 
-func (v *Viewer) follow(relay []byte) {
+// follow passes on the relay for that much output, if the viewer can take it.
+func (v *Viewer) follow(relay []byte, output int) {
 	s := v.terminal.screen
-	if cols, rows := s.Size(); v.behind || cols != v.cols || rows != v.rows || v.out.backlog() > maxViewerBacklog {
+	if v.output += output; v.output > floodSize && !v.behind && time.Since(v.interval) > paintInterval {
+		v.interval, v.output = time.Now(), 0
+	}
+	if cols, rows := s.Size(); v.behind || v.output > floodSize || cols != v.cols || rows != v.rows || v.out.backlog() > maxViewerBacklog {
 		v.fallBehind()
 		return
 	}
@@ -127,9 +134,11 @@ func (v *Viewer) follow(relay []byte) {
 func (v *Viewer) fallBehind() {
 	if !v.behind {
 		v.behind = true
-		go v.paint(v.painted.Add(paintInterval))
+		go v.paint(v.interval.Add(paintInterval))
 	}
 }
+
+func (v *Viewer) painted() bool { return v.mark != screen.Mark{} }
 
 // paint waits for the viewer to take what it was sent, then brings it up to date.
 func (v *Viewer) paint(earliest time.Time) {
@@ -144,9 +153,17 @@ func (v *Viewer) paint(earliest time.Time) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if v.ctx.Err() == nil {
+	if v.ctx.Err() != nil {
+		return
+	}
+	flooded := v.output > floodSize && v.painted()
+	v.behind, v.interval, v.output = false, time.Now(), 0
+	if flooded {
+		v.out.send(t.screen.Paint(t.screen.Mark(), v.cols, v.rows))
+		v.fallBehind()
+	} else {
 		v.out.send(t.screen.Paint(v.mark, v.cols, v.rows))
-		v.mark, v.behind, v.painted = t.screen.Mark(), false, time.Now()
+		v.mark = t.screen.Mark()
 	}
 }
 
@@ -201,7 +218,7 @@ func (v *Viewer) remove() (farewell []byte) {
 	t := v.terminal
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !v.painted.IsZero() {
+	if v.painted() {
 		farewell = t.screen.Farewell()
 	}
 	if t.viewers = slices.DeleteFunc(t.viewers, func(each *Viewer) bool { return each == v }); len(t.viewers) > 0 {

@@ -195,6 +195,17 @@ func TestStalledViewerSlowsNobodyAndRecovers(t *testing.T) {
 	}
 }
 
+func TestViewerSeesAFloodAndCanInterruptIt(t *testing.T) {
+	r := newRig(t)
+	tab := r.attach(80, 24, AttachOptions{})
+	r.start(`trap 'echo interrupted; exec sleep 1000' INT; seq 100000; yes flooding`)
+	tab.await("the flood", func(s *screen.Screen) bool { return strings.Contains(s.View().Text(), "flooding") })
+	tab.press("\x03")
+	tab.await("all of the history", func(s *screen.Screen) bool {
+		return strings.HasSuffix(s.Text(1), "interrupted") && s.Text(screen.HistoryRows) == r.Text(screen.HistoryRows)
+	})
+}
+
 func TestRepaintRestoresModesThatAViewerLost(t *testing.T) {
 	r := newRig(t)
 	r.startRaw(`printf '\033[?2004hset'; exec sleep 1000`)
