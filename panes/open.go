@@ -204,10 +204,6 @@ func (m *Manager) nextNumber(workspace string) int {
 }
 
 func (m *Manager) startAll(ctx context.Context, req Request, opened []*Pane, setUp *setUp) error {
-	var from mail.Party
-	if opener := req.Opener; opener != nil {
-		from = mail.Party{Pane: opener.ID, Number: opener.Number, Name: opener.Name()}
-	}
 	var starting errgroup.Group
 	for _, pane := range opened {
 		starting.Go(func() error {
@@ -217,7 +213,7 @@ func (m *Manager) startAll(ctx context.Context, req Request, opened []*Pane, set
 			if err := pane.start(setUp); err != nil || req.Task == "" {
 				return err
 			}
-			if receipt := pane.box.Send(ctx, mail.Post{From: from, Text: req.Task, FirstTask: true}); receipt.Status == mail.Refused {
+			if receipt := pane.box.Send(ctx, mail.Post{From: req.Opener.Party(), Text: req.Task, FirstTask: true}); receipt.Status == mail.Refused {
 				return fmt.Errorf("the first task was refused: %s", receipt.Reason)
 			}
 			return nil

@@ -103,9 +103,11 @@ func (m *Manager) newPane(record Record, env []string, light bool) *Pane {
 	p := &Pane{Origin: record.Origin, manager: m, record: record, env: env, light: light, changed: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	config := terminal.Config{Light: light}
-	if !p.Plain {
+	if p.Plain {
+		config.OnKeys = func([]byte) { m.config.Mail.UserActed(p.Workspace) }
+	} else {
 		config.OnOutput, config.OnStatus, config.OnKeys = p.onOutput, p.onStatus, p.onKeys
-		p.box = m.config.Mail.Open(mail.Party{Pane: p.ID, Number: p.Number, Name: record.Name}, p.Workspace)
+		p.box = m.config.Mail.Open(p.Party(), p.Workspace)
 	}
 	p.term = terminal.New(config)
 	return p
@@ -116,9 +118,6 @@ func (p *Pane) Context() context.Context { return p.ctx }
 
 // Terminal lasts as long as the pane, through restarts.
 func (p *Pane) Terminal() *terminal.Terminal { return p.term }
-
-// Mailbox is nil for a plain terminal, which is never messaged.
-func (p *Pane) Mailbox() *mail.Box { return p.box }
 
 // Name is the nickname.
 func (p *Pane) Name() string {
