@@ -33,6 +33,8 @@ var (
 	errUnsent      = errors.New("the connection ended before the call was sent")
 )
 
+var errAnswered = errors.New("the request has been answered")
+
 const maxResends = 2
 
 // A conn is one MCP session with a server.
@@ -74,8 +76,8 @@ type flight struct {
 	conn *conn
 	call *Call
 	id   int64
-	ctx  context.Context // ends with the flight
-	land context.CancelFunc
+	ctx  context.Context // ends with the flight; its cause is errAnswered after a reply
+	land context.CancelCauseFunc
 }
 
 func newConn(ctx context.Context, s *Server) *conn {
@@ -119,7 +121,7 @@ func (c *conn) launch(call *Call) error {
 	}
 	c.lastID++
 	f := &flight{conn: c, call: call, id: c.lastID}
-	f.ctx, f.land = context.WithCancel(context.Background())
+	f.ctx, f.land = context.WithCancelCause(context.Background())
 	c.flights[f.id] = f
 	c.mu.Unlock()
 
@@ -132,20 +134,20 @@ func (c *conn) launch(call *Call) error {
 	if c.modern.Load() {
 		params = c.stamp(params, call.Peer)
 	}
-	if err := c.link.request(f, wire.Message{ID: id, Method: call.Method, Body: params}); err != nil && c.take(f.id) != nil {
+	if err := c.link.request(f, wire.Message{ID: id, Method: call.Method, Body: params}); err != nil && c.take(f.id, err) != nil {
 		return err
 	}
 	return nil
 }
 
 // take ends a flight, and returns it unless something else has ended it first.
-func (c *conn) take(id int64) *flight {
+func (c *conn) take(id int64, cause error) *flight {
 	c.mu.Lock()
 	f := c.flights[id]
 	delete(c.flights, id)
 	c.mu.Unlock()
 	if f != nil {
-		f.land()
+		f.land(cause)
 	}
 	return f
 }
@@ -153,7 +155,7 @@ func (c *conn) take(id int64) *flight {
 // fail ends a flight whose reply will not come.
 func (f *flight) fail(err error) {
 	c := f.conn
-	if c.take(f.id) == nil {
+	if c.take(f.id, err) == nil {
 		return
 	}
 	if errors.Is(err, errSessionLost) {
@@ -184,7 +186,7 @@ func (f *flight) abandon(reason string) {
 	if peer := f.call.Peer; peer != nil {
 		c.suspect(peer.Connection())
 	}
-	if c.take(f.id) == nil || f.call.Method == string(mcp.MethodInitialize) {
+	if c.take(f.id, nil) == nil || f.call.Method == string(mcp.MethodInitialize) {
 		return
 	}
 	if c.modern.Load() && c.server.def.URL != "" {
@@ -216,13 +218,13 @@ func (c *conn) receive(data []byte, stream *flight) {
 	m, err := wire.Parse(data)
 	switch {
 	case errors.Is(err, wire.ErrInvalid) && m.ID != nil:
-		if f := c.take(wire.Int(m.ID)); f != nil {
+		if f := c.take(wire.Int(m.ID), errAnswered); f != nil {
 			f.call.Done(wire.Message{}, fmt.Errorf("its reply is %w", err))
 		}
 	case err != nil:
 		c.printed(data)
 	case m.IsReply():
-		if f := c.take(wire.Int(m.ID)); f != nil {
+		if f := c.take(wire.Int(m.ID), errAnswered); f != nil {
 			c.replied(f.call, m)
 		} else if m.Error != nil {
 			c.server.def.log.output(data)
@@ -317,7 +319,7 @@ func (c *conn) close() {
 	c.flights = nil
 	c.mu.Unlock()
 	for _, f := range flights {
-		f.land()
+		f.land(nil)
 		err := context.Cause(c.ctx)
 		if f.call.Peer != nil {
 			err = fmt.Errorf("%w\nThe call may have had effects, so it was not sent again", err)

@@ -17,7 +17,10 @@ import (
 	"mullion/server/upstream/wire"
 )
 
-const tellTimeout = 30 * time.Second
+const (
+	tellTimeout = 30 * time.Second
+	linger      = time.Second // for a response to end after its reply
+)
 
 var (
 	errNoEventStream = errors.New("it has no event stream at that address")
@@ -78,14 +81,23 @@ func hasOwnKey(def registry.Definition) bool {
 func (r *remote) request(f *flight, m wire.Message) error {
 	go func() {
 		defer r.conn.contain()
+		ctx, cancel := context.WithCancel(withParcel(context.Background(), m, f))
+		defer cancel()
+		defer context.AfterFunc(f.ctx, func() {
+			if errors.Is(context.Cause(f.ctx), errAnswered) {
+				_ = sleep(ctx, linger) // a response that ends by itself leaves its connection fit for the next
+			}
+			cancel()
+		})()
+
 		if r.legacySSE {
-			if err := r.post(withParcel(f.ctx, m, f)); err != nil {
+			if err := r.post(ctx); err != nil {
 				f.fail(err)
 			}
 			return
 		}
 		request := transport.JSONRPCRequest{Method: m.Method, Header: r.headers(m)}
-		_, err := r.transport.SendRequest(withParcel(f.ctx, m, f), request)
+		_, err := r.transport.SendRequest(ctx, request)
 		if _, refused := errors.AsType[*url.Error](err); !refused {
 			err = errNoReply
 		}

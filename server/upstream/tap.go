@@ -167,13 +167,16 @@ type eventBody struct {
 func (b *eventBody) Read(p []byte) (int, error) {
 	if b.rest.Len() == 0 {
 		err := b.readEvent()
-		if errors.Is(err, wire.ErrTooLong) && b.flight != nil {
+		switch {
+		case err == nil:
+		case b.flight != nil && b.flight.ctx.Err() != nil:
+			return 0, errAnswered // mcp-go has seen no reply, and at EOF would resume the stream
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return 0, io.EOF // a broken stream can be resumed like one that ended
+		case errors.Is(err, wire.ErrTooLong) && b.flight != nil:
 			b.flight.fail(err)
-		}
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			err = io.EOF // a broken stream can be resumed like one that ended
-		}
-		if err != nil {
+			return 0, err
+		default:
 			return 0, err
 		}
 	}

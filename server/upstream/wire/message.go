@@ -93,7 +93,7 @@ func (m Message) Append(dst []byte) []byte {
 		dst = append(dst, `,"id":null`...)
 	}
 	switch {
-	case m.Error != nil:
+	case m.IsReply() && m.Error != nil:
 		dst = append(append(dst, `,"error":`...), m.Error...)
 	case m.IsReply():
 		dst = m.Body.Append(append(dst, `,"result":`...))
