@@ -20,7 +20,8 @@ const (
 	asking    = "blocked, none"
 	usersTurn = ", user's turn"
 
-	esc, enter, ctrlC, ctrlE, ctrlU, home, left = "\x1b", "\r", "\x03", "\x05", "\x15", "\x01", "\x1b[D"
+	esc, enter, ctrlC, ctrlE, ctrlU, home = "\x1b", "\r", "\x03", "\x05", "\x15", "\x01"
+	up, down, left                        = "\x1b[A", "\x1b[B", "\x1b[D"
 )
 
 // quotation is an answer that holds every CLI's dialogs, busy marks and input box.
@@ -40,7 +41,7 @@ func habitsOf(id string) habits {
 	h := habits{interrupt: []string{esc}, dismiss: []string{esc}, refuse: []string{"3"}, allow: []string{enter}, leaveShell: "\x7f", menu: "/model", clear: "/clear"}
 	switch id {
 	case "claude":
-		h.refuse, h.restoresPrompt = []string{"\x1b[A", enter}, true
+		h.refuse, h.restoresPrompt = []string{up, enter}, true
 		h.background = agenttest.Use("Bash", map[string]any{"command": "sleep 600", "run_in_background": true})
 	case "gemini":
 		h.leaveShell = esc
@@ -49,7 +50,7 @@ func habitsOf(id string) habits {
 	case "copilot":
 		h.interrupt, h.refuse, h.restoresPrompt = []string{esc, esc}, nil, true
 	case "grok":
-		h.interrupt, h.dismiss, h.refuse, h.allow = []string{ctrlC}, []string{ctrlC}, nil, []string{"\x1b[B", "\x1b[B", enter}
+		h.interrupt, h.dismiss, h.refuse, h.allow = []string{ctrlC}, []string{ctrlC}, nil, []string{down, down, enter}
 		h.restoresPrompt, h.menu, h.clear = true, "/settings", "/new"
 	}
 	return h
@@ -75,6 +76,7 @@ func TestRecord(t *testing.T) {
 				r.turns(habitsOf(id))
 				r.dialogs(habitsOf(id))
 				r.commands(habitsOf(id))
+				r.otherConversations(id)
 				r.save(name)
 			})
 			if id != "opencode" {
@@ -197,6 +199,28 @@ func (r *recorder) commands(h habits) {
 		})
 	})
 	r.frame("cleared", ready, "")
+}
+
+// otherConversations opens the views whose input box looks as usual, but belongs to someone else.
+func (r *recorder) otherConversations(id string) {
+	switch id {
+	case "claude":
+		r.press(left, left)
+		r.frame("no agent view", ready, "")
+		r.submit(agenttest.Use("Agent", map[string]any{"description": "d", "prompt": agenttest.Hold("helper"), "run_in_background": true}))
+		r.AwaitHold(r.t, "helper")
+		r.frame("a subagent in the background", working, "")
+		r.press(down, down, down, enter)
+		r.Release("helper")
+		r.settle("the list of subagents", "unknown, none")
+		r.press(esc)
+		r.frame("a subagent's conversation", "unknown, none", "")
+	case "codex":
+		r.submit("hello")
+		r.settle("the turn", ready)
+		r.press("/side", "", enter)
+		r.frame("a side chat", "unknown, none", "")
+	}
 }
 
 func (r *recorder) submit(prompt string) {

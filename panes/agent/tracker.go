@@ -201,6 +201,8 @@ func (t *Tracker) judge() (State, string) {
 		return Idle, "the turn has ended; only background processes run"
 	case t.status != statusNone:
 		return Idle, reported + ", and the input box is on screen"
+	case t.profile.Status.OSC && t.statusFrom != "":
+		return Unknown, "it has withdrawn its OSC 7501 status"
 	case t.profile.Status.OSC:
 		return Starting, "it has not reported its status by OSC 7501"
 	case t.lastHook != "":
