@@ -32,7 +32,7 @@ type Registry struct {
 	layers    map[owner]layer
 	files     *files
 	listeners []func()
-	resolved  map[Seat][]Server // replaced at each change
+	resolved  *sync.Map // of resolution to Server; replaced when anything but a switch changes
 }
 
 // Open reads the definitions and switches, and follows edits to the files until Close.
@@ -42,7 +42,7 @@ func Open(config Config) (*Registry, error) {
 		secrets:  secrets.Open(filepath.Join(config.StateDir, "secrets.json"), config.Keyring),
 		table:    store.TableOf[layer](config.DB, "servers"),
 		layers:   map[owner]layer{},
-		resolved: map[Seat][]Server{},
+		resolved: &sync.Map{},
 	}
 	stored, err := r.table.All()
 	if err != nil {
@@ -80,40 +80,46 @@ func (r *Registry) OnChange(f func()) {
 }
 
 // Refresh applies edits to the files now, rather than when the system reports them.
-func (r *Registry) Refresh() {
-	r.mu.Lock()
-	changed := r.files.reload()
-	r.mu.Unlock()
-	if changed {
-		r.announce()
-	}
-}
+func (r *Registry) Refresh() { r.afresh(r.files.reload) }
 
 // RetrySecrets reads the secrets file again if that had failed, as it does while the keyring is locked.
-func (r *Registry) RetrySecrets() {
-	if r.secrets.Retry() {
-		r.announce()
+func (r *Registry) RetrySecrets() { r.afresh(r.secrets.Retry) }
+
+// afresh runs f under the lock. If it reports a change, every definition is resolved again.
+func (r *Registry) afresh(f func() (changed bool)) {
+	r.update(func() bool {
+		changed := f()
+		if changed {
+			r.resolved = &sync.Map{}
+		}
+		return changed
+	})
+}
+
+// update runs f under the lock, and then the listeners if it reports a change.
+func (r *Registry) update(f func() (changed bool)) {
+	listeners := func() []func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if !f() {
+			return nil
+		}
+		return r.listeners
+	}()
+	for _, listener := range listeners {
+		listener()
 	}
 }
 
-// change runs f under the lock, on files that are up to date. Part of a failed change may have been made.
-func (r *Registry) change(f func() error) error {
-	defer r.announce()
-	r.secrets.Retry()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.files.reload()
-	return f()
-}
-
-func (r *Registry) announce() {
-	r.mu.Lock()
-	r.resolved = map[Seat][]Server{}
-	listeners := r.listeners
-	r.mu.Unlock()
-	for _, f := range listeners {
-		f()
-	}
+// change edits definitions, trust or keys, on files that are up to date. Part of a failed change may have been made.
+func (r *Registry) change(f func() error) (err error) {
+	r.afresh(func() bool {
+		r.secrets.Retry()
+		r.files.reload()
+		err = f()
+		return true
+	})
+	return err
 }
 
 // A definition is an entry, and where it was found.
@@ -184,37 +190,28 @@ func (r *Registry) find(seat Seat, name string, scope Scope) (definition, error)
 	return definition{}, fmt.Errorf("no server is named %q here; see `mullion server list`, or add it with `mullion server add`", name)
 }
 
-// Servers returns the seat's servers, sorted, one for each name. They are worked out once after each change.
+// Servers returns the seat's servers, sorted, one for each name. Their slices and maps are shared: do not change them.
 func (r *Registry) Servers(seat Seat) []Server {
 	r.mu.Lock()
-	resolved := r.resolved
-	if servers, known := resolved[seat]; known {
-		r.mu.Unlock()
-		return slices.Clone(servers)
-	}
-	merged, switches := r.merged(seat), r.switches(seat)
+	merged, view := r.merged(seat), r.view(seat)
 	r.mu.Unlock()
-
 	servers := make([]Server, 0, len(merged))
 	for _, name := range slices.Sorted(maps.Keys(merged)) {
-		servers = append(servers, r.server(seat, merged[name], switches))
+		servers = append(servers, view.server(merged[name]))
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	resolved[seat] = servers // after a change in the meantime, nobody reads this map
-	return slices.Clone(servers)
+	return servers
 }
 
 // Server returns one of Servers, or with a scope the definition there, even if another hides it.
 func (r *Registry) Server(seat Seat, name string, scope Scope) (Server, error) {
 	r.mu.Lock()
 	d, err := r.find(seat, name, scope)
-	switches := r.switches(seat)
+	view := r.view(seat)
 	r.mu.Unlock()
 	if err != nil {
 		return Server{}, err
 	}
-	return r.server(seat, d, switches), nil
+	return view.server(d), nil
 }
 
 // Defined lists the names that the seat's pane or project defines itself.

@@ -10,16 +10,43 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"mullion/server/registry/catalog"
 	"mullion/server/registry/entry"
 )
 
-// server joins a definition with its switches and secrets. It may wait for the keyring or the login shell.
-func (r *Registry) server(seat Seat, d definition, switches map[string]verdict) Server {
-	v := switches[d.name]
+// A resolution is the key of a definition as one checkout has it, before switches are applied.
+type resolution struct {
+	owner          owner
+	scope          Scope
+	name, checkout string
+}
+
+// A view is one state of the registry, to be read without its lock: resolving may wait for the keyring or the login shell.
+type view struct {
+	*Registry
+	seat     Seat
+	verdicts map[string]verdict
+	resolved *sync.Map
+}
+
+func (r *Registry) view(seat Seat) view { return view{r, seat, r.switches(seat), r.resolved} }
+
+func (v view) server(d definition) Server {
+	key := resolution{v.seat.owner(d.scope), d.scope, d.name, v.seat.Checkout}
+	found, ok := v.resolved.Load(key)
+	if !ok {
+		found, _ = v.resolved.LoadOrStore(key, v.complete(v.seat, d))
+	}
+	s, switches := found.(Server), v.verdicts[d.name]
+	s.Enabled, s.DecidedBy, s.OffTools = switches.on, switches.by, slices.Sorted(maps.Keys(switches.offTools))
+	return s
+}
+
+// complete joins a definition with its secrets.
+func (r *Registry) complete(seat Seat, d definition) Server {
 	s := describe(d)
-	s.Enabled, s.DecidedBy, s.OffTools = v.on, v.by, slices.Sorted(maps.Keys(v.offTools))
 	err := d.err
 	if err == nil && !d.untrusted {
 		var keys map[string]string
@@ -54,11 +81,15 @@ func describe(d definition) Server {
 // Defaults says who shares an entry's process, and where its key comes from if the catalog knows.
 func Defaults(e entry.Entry) (share Share, keyURL string) {
 	item, _ := catalog.Match(e)
-	share = ShareWorktree
+	share = cmp.Or(item.Entry.Share, ShareWorktree)
+	// A relative path means the checkout, whatever the package.
+	relative := func(arg string) bool { return arg == "." || strings.Contains(arg, "./") }
 	if e.URL != "" {
 		share = ShareAll
+	} else if share == ShareAll && slices.ContainsFunc(e.Args, relative) {
+		share = ShareWorktree
 	}
-	return cmp.Or(e.Share, item.Entry.Share, share), item.KeyURL()
+	return cmp.Or(e.Share, share), item.KeyURL()
 }
 
 // resolve sets the server's Definition, or says what stands in the way.

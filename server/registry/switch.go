@@ -20,7 +20,7 @@ func (r *Registry) Switch(seat Seat, choice Choice) error {
 	if err := seat.check(choice.Scope, ScopePane, ScopeProject, ScopeEverywhere); err != nil {
 		return err
 	}
-	return r.change(func() error {
+	return r.flip(func() error {
 		if _, err := r.find(seat, choice.Server, ""); err != nil {
 			return err
 		}
@@ -33,6 +33,15 @@ func (r *Registry) Switch(seat Seat, choice Choice) error {
 			}
 		})
 	})
+}
+
+// flip is change for switches alone.
+func (r *Registry) flip(f func() error) (err error) {
+	r.update(func() bool {
+		err = f()
+		return err == nil
+	})
+	return err
 }
 
 // Chosen returns a server's own switch at a scope, or nil when it follows the wider scope.
@@ -88,7 +97,7 @@ func (r *Registry) switches(seat Seat) map[string]verdict {
 
 // Inherit gives a new pane its opener's forced-off servers and tools, so that an agent gains nothing by opening one.
 func (r *Registry) Inherit(fromPane, toPane string) error {
-	return r.change(func() error {
+	return r.flip(func() error {
 		from := r.layers[Seat{Pane: fromPane}.owner(ScopePane)]
 		return r.edit(Seat{Pane: toPane}.owner(ScopePane), from.Project, func(l layer) {
 			for key, on := range from.Switches {

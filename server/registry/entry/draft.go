@@ -60,7 +60,7 @@ func Renamed(from, to string) string {
 // Each alternative captures the text that a README wants replaced.
 var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 	const words = `(?:[a-z0-9]+[-_])*your[-_ ][\w -]*\w|[\w-]+[-_]here|(?:replace|change)[-_]?me|[\w-]*(?:x{5,}|[-_]x{3,}|\*{3,}|\.{3}|…)`
-	return regexp.MustCompile(`(?i)(<[a-z][\w .:/'-]*>|\{\{ *[a-z][\w .-]*\}\}|\[your[\w -]*\])` +
+	return regexp.MustCompile(`(?i)(<[a-z](?:[\w .:/'-]*[\w.])?>|\{\{ *[a-z][\w .-]*\}\}|\[your[\w -]*\])` +
 		`|(?:^|=|bearer |token )(` + words + `)(?:$|&)` +
 		`|(?:^|=)((?:/absolute|/full)?/path/to/.*|/(?:users|home)/(?:username|yourname|your[-_]\w+)/.*)`)
 })
@@ -85,8 +85,13 @@ func (d Draft) Prepare(isSet func(variable string) bool) Draft {
 		if field.Part == InArg && strings.ContainsAny(value, "\n;(|") {
 			return value // a script, where < and > mean something else
 		}
-		return replaceSpans(value, captures(placeholderPattern(), value), func(placeholder string) string {
-			input := inputFor(field, placeholder)
+		spans := captures(placeholderPattern(), value)
+		if value == "" && IsSecretName(field.Name) {
+			spans = []span{{}}
+		}
+		return replaceSpans(value, spans, func(placeholder string) string {
+			before, _, _ := strings.Cut(value, placeholder)
+			input := inputFor(field, before, placeholder)
 			input.ID = ids.add(input.ID)
 			known = append(known, input)
 			return inputReference(input.ID)
@@ -105,16 +110,27 @@ func (d Draft) Prepare(isSet func(variable string) bool) Draft {
 	return d
 }
 
-func inputFor(field Field, placeholder string) Input {
+// inputFor names a placeholder for what it is the value of, or else by its own words.
+func inputFor(field Field, before, placeholder string) Input {
 	if field.Part == InEnv || field.Part == InHeader || field.Part == InOAuth {
-		return Input{ID: field.Name, Label: field.Name, Secret: !strings.HasPrefix(placeholder, "/")}
+		input := Input{ID: field.Name, Label: field.Name, Secret: !strings.HasPrefix(placeholder, "/"), Optional: placeholder == ""}
+		if strings.ContainsAny(before, ":/=") {
+			input.Label += ": " + placeholder // one of several in a connection string
+		}
+		return input
 	}
-	words := strings.Trim(placeholder, "<>[]{} ")
-	return Input{
-		ID:     CleanName(words),
-		Label:  strings.TrimSpace(field.Name + " " + placeholder),
-		Secret: IsSecretName(field.Name) || IsSecretName(strings.TrimSuffix(strings.ToLower(words), "_here")),
+	name := ""
+	if assigned, ok := strings.CutSuffix(before, "="); ok {
+		name = assigned[strings.LastIndexAny(assigned, "?& ")+1:]
+	} else if field.Part == InArg && before == "" {
+		name = field.Name
 	}
+	words := strings.TrimSuffix(strings.ToLower(CleanName(placeholder)), "_here")
+	input := Input{ID: words, Label: placeholder, Secret: IsSecretName(name) || IsSecretName(words)}
+	if len(strings.TrimLeft(name, "-")) > 1 {
+		input.ID, input.Label = CleanName(name), name
+	}
+	return input
 }
 
 // Fill puts the user's values into a prepared draft. It returns the entry to save,

@@ -248,8 +248,10 @@ func table(value hujson.Value) (map[string]string, error) {
 func Parse(name string, text []byte) (hujson.Value, error) {
 	value, err := config.Parse(name, text)
 	if err != nil {
-		if where, _, quotes := strings.Cut(err.Error(), "invalid literal"); quotes {
-			err = errors.New(where + `this is not a JSON value; text needs straight double quotes, and \ is written \\`)
+		for _, cause := range []string{"invalid literal", "invalid character '“'", `invalid character '\''`} {
+			if where, _, found := strings.Cut(err.Error(), cause); found {
+				return value, errors.New(where + `this is not a JSON value; text needs straight double quotes, and \ is written \\`)
+			}
 		}
 	}
 	return value, err

@@ -18,7 +18,10 @@ import (
 	"mullion/server/registry/entry"
 )
 
-var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*=`) })
+var (
+	assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*=`) })
+	variable   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$([A-Z_][A-Z0-9_]*)`) })
+)
 
 // commandLine reads a URL, `KEY=value program args`, or another agent's `mcp add` command.
 func (c *collector) commandLine(name, text string) error {
@@ -26,6 +29,9 @@ func (c *collector) commandLine(name, text string) error {
 	if strings.Contains(line, "\n") {
 		return fmt.Errorf("%s starts with text that is neither JSON nor one command; paste only the server's entry", name)
 	}
+	// No shell will run it, so what a shell would expand becomes a reference.
+	line = variable().ReplaceAllString(line, "$${$1}")
+	line = strings.NewReplacer("${PWD}", "${workspaceFolder}", "$(pwd)", "${workspaceFolder}").Replace(line)
 	words, err := shlex.Split(line)
 	if err != nil || len(words) == 0 {
 		return fmt.Errorf("%s is not a whole command; look for an open quote", name)
@@ -131,7 +137,10 @@ func NameOf(e entry.Entry) string {
 	}
 	// The last part of the path that says more than "mcp server".
 	for _, part := range slices.Backward(strings.Split(program, "/")) {
-		part, _, _ = strings.Cut(strings.TrimPrefix(part, "@"), "@")
+		part = strings.TrimPrefix(part, "@")
+		if version := strings.IndexAny(part, "@:="); version >= 0 {
+			part = part[:version]
+		}
 		words := strings.FieldsFunc(strings.TrimSuffix(part, path.Ext(part)), func(r rune) bool { return r == '-' || r == '_' })
 		words = slices.DeleteFunc(words, func(word string) bool {
 			return slices.Contains([]string{"mcp", "server", "index", "main", "dist", "build", "src", "bin"}, word)

@@ -40,16 +40,16 @@ func (c *collector) toml(name string, text []byte) error {
 			}
 			fields[table].(map[string]any)[name] = value
 		}
-		for _, variable := range server.Variables {
-			if variable, ok := variable.(string); ok {
-				set("env", variable, "${"+variable+"}")
+		for _, passed := range server.Variables {
+			if name, ok := passed.(string); ok {
+				set("env", name, "${"+name+"}")
 			}
 		}
 		if server.BearerVariable != "" {
 			set("http_headers", "Authorization", "Bearer ${"+server.BearerVariable+"}")
 		}
-		for header, variable := range server.HeaderVariables {
-			set("http_headers", header, "${"+variable+"}")
+		for header, name := range server.HeaderVariables {
+			set("http_headers", header, "${"+name+"}")
 		}
 		for _, used := range []string{"env_vars", "bearer_token_env_var", "env_http_headers"} {
 			delete(fields, used)
