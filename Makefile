@@ -59,5 +59,5 @@ lint: tools types extension/node_modules
 	$(PINNED) npm --prefix extension run --silent lint
 	$(PINNED) npm --prefix extension run --silent check
 
-bench: tools binary
-	.ci/isolate go run ./cmd/bench
+bench: tools
+	.ci/isolate go run ./cmd/bench $(ARGS)
