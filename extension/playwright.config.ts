@@ -1,5 +1,6 @@
 import { defineConfig } from '@playwright/test';
 import { execFileSync } from 'node:child_process';
+import { patienceMs } from './test/harness/install';
 
 export default defineConfig({
   testDir: 'test',
@@ -8,7 +9,7 @@ export default defineConfig({
   forbidOnly: true,
   workers: 1,
   timeout: 240_000,
-  expect: { timeout: 60_000 },
+  expect: { timeout: patienceMs },
   reporter: 'list',
   use: {
     launchOptions: {

@@ -30,6 +30,10 @@ export function manifest(root) {
     enablement: 'isWorkspaceTrusted',
     ...command,
   }));
+  const views = /** @type {{ mullion: Json[] }} */ (contributes.views);
+  views.mullion = views.mullion
+    .map((view) => /** @type {Json} */ ({ when: 'isWorkspaceTrusted', ...view }))
+    .sort((a, b) => Number(a.visibility === 'collapsed') - Number(b.visibility === 'collapsed'));
   contributes.menus = Object.entries(/** @type {Record<string, PaneMenuItem[]>} */ (contributes.menus ?? {}))
     .map(([menu, items]) => expandPaneMenu(menu, items))
     .reduce(merge, {});

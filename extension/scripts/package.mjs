@@ -30,11 +30,10 @@ try {
   });
   await build({
     ...common,
-    entryPoints: ['src/*/*.page.ts'],
+    entryPoints: ['src/**/*.page.ts'],
     outbase: 'src',
     outdir: path.join(stage, 'pages'),
     loader: { '.ttf': 'file' },
-    logOverride: { 'empty-glob': 'silent' },
   });
   fs.cpSync(options.binary, path.join(stage, 'bin/mullion'));
   fs.cpSync(path.join(root, 'media'), path.join(stage, 'media'), { recursive: true });

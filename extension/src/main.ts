@@ -3,11 +3,12 @@ import * as browser from './browser';
 import * as editor from './editor';
 import { Host } from './host';
 import * as knowledge from './knowledge';
+import * as mail from './mail';
 import * as panes from './panes';
 import * as servers from './servers';
 import * as welcome from './welcome';
 
-const features = [panes, editor, browser, servers, knowledge, welcome];
+const features = [panes, mail, editor, browser, servers, knowledge, welcome];
 
 export function activate(context: vscode.ExtensionContext): void {
   const start = () => {

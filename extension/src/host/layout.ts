@@ -28,7 +28,7 @@ export async function focusGroup(column: vscode.ViewColumn): Promise<void> {
  * Arranges the tiles, the groups that hold only panes, as a grid to the right of the code. A layout with code
  * between or below panes is the user's own work, and stays.
  */
-export async function arrange(tiles: vscode.TabGroup[]): Promise<void> {
+export async function arrange(tiles: vscode.TabGroup[], newcomer: vscode.ViewColumn): Promise<void> {
   const codeGroups = editorGroups().length - tiles.length;
   if (tiles.length < 2 || tiles.some((tile) => tile.viewColumn <= codeGroups)) return;
   const layout = await vscode.commands.executeCommand<Layout>('vscode.getEditorLayout');
@@ -42,6 +42,8 @@ export async function arrange(tiles: vscode.TabGroup[]): Promise<void> {
     const height = Math.min(rows, tiles.length - column * rows);
     return height > 1 ? { groups: Array.from({ length: height }, () => ({})) } : {};
   });
+  // The short column goes where the newcomer is, so that the others stay together.
+  if (newcomer === vscode.ViewColumn.Beside) grid.reverse();
   const columns = [...code, ...grid];
   await vscode.commands.executeCommand('vscode.setEditorLayout', {
     orientation: sideBySide,

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Pane } from '../api.gen';
 import { isTerminalTab, TabAddresses, terminalScheme, terminalTabs } from './addresses';
@@ -97,11 +98,13 @@ export class PaneTabs implements vscode.Disposable {
     if (!binary || !viewColumn) return;
     const { viewColumn: home, activeTab } = vscode.window.tabGroups.activeTabGroup;
     const preserveFocus = occasion === 'appeared' || (occasion === 'opened' && activeTab !== undefined);
+    const groups = editorGroups().length;
     await this.addresses.learnNew(() => {
       const terminal = vscode.window.createTerminal({
         name: tabTitle(pane),
         shellPath: binary,
         shellArgs: ['pane', 'attach', pane.id, '--tab'],
+        cwd: existsSync(pane.cwd) ? pane.cwd : undefined, // Paths in its output are links from here.
         env: { MULLION_SOCKET: socket, MULLION_PANE: null },
         iconPath: new vscode.ThemeIcon(isAgent(pane) ? 'hubot' : 'terminal'),
         location: { viewColumn, preserveFocus },
@@ -109,12 +112,7 @@ export class PaneTabs implements vscode.Disposable {
       this.tabs.set(pane.id, { terminal });
     });
     this.announce();
-    if (
-      viewColumn === vscode.ViewColumn.Beside ||
-      this.tiles().some((tile) => tile.viewColumn === viewColumn && tile.tabs.length === 1)
-    ) {
-      await arrange(this.tiles());
-    }
+    if (editorGroups().length > groups) await arrange(this.tiles(), viewColumn);
     if (preserveFocus && viewColumn !== vscode.ViewColumn.Beside && viewColumn !== home) await focusGroup(home);
   }
 

@@ -14,7 +14,6 @@ export function registerActions(host: Host): void {
   host.paneCommand('mullion.restartPane', { placeHolder: 'Restart which pane?' }, async (pane) => {
     if (await mayInterrupt(pane, 'Restart', 'Its conversation is resumed.')) await host.restart([pane]);
   });
-  host.command('mullion.resumeAll', () => host.restart(panes.all.filter(({ state }) => state === 'exited')));
   host.command('mullion.stopAll', async () => {
     const working = panes.all.filter(isWorking).length;
     const detail = [

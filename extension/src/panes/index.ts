@@ -3,6 +3,8 @@ import { registerActions } from './actions';
 import { Attention } from './attention';
 import { showBadges } from './badges';
 import { registerNewPane } from './newPane';
+import { registerRecovery } from './recovery';
+import { registerSetup } from './setup';
 import { showStatus } from './status';
 import { keepTitles } from './titles';
 import { PanesView } from './view';
@@ -16,4 +18,6 @@ export function activate(host: Host): void {
   keepTitles(host);
   registerNewPane(host);
   registerActions(host);
+  registerRecovery(host);
+  registerSetup(host);
 }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { Protocol, Version, type Check, type Daemon } from '../api.gen';
-import { confirm, counted, plain, type Host } from '../host';
+import type { Check } from '../api.gen';
+import { counted, plain, type Host } from '../host';
 
 const checkIcons: Record<Check['status'], vscode.ThemeIcon> = {
   failed: new vscode.ThemeIcon('error'),
@@ -17,7 +17,6 @@ export function activate(host: Host): void {
   host.command('mullion.doctor', () => doctor(host));
   host.command('mullion.showLog', () => host.log.show());
   host.own(
-    daemon.onConnect((info) => offerUpgrade(host, info)),
     daemon.onEvent('mullion/notice', (notice) => {
       const pane = panes.get(notice.pane ?? '');
       host.tell(notice.warning ? 'warning' : 'info', notice.text, pane && { Show: () => tabs.show(pane) });
@@ -43,28 +42,4 @@ async function doctor(host: Host): Promise<void> {
     placeHolder: 'Choose a line to read all of it in the log',
   });
   if (picked) host.log.show();
-}
-
-/** Agents outlive an update of the extension, and so does the daemon that runs them. */
-function offerUpgrade(host: Host, { version, protocol }: Daemon): void {
-  const order = version.localeCompare(Version, 'en', { numeric: true }) || protocol - Protocol;
-  if (order > 0) {
-    host.tell(
-      'warning',
-      `The daemon is Mullion ${version}, and this window has ${Version}. Update the extension, or reload.`,
-    );
-  } else if (order < 0) {
-    host.tell('info', `Your agents still run on Mullion ${version}. Restart the daemon to use ${Version}.`, {
-      'Restart and Resume': () => restartDaemon(host),
-    });
-  }
-}
-
-async function restartDaemon(host: Host): Promise<void> {
-  const detail =
-    'Turns in progress are lost, in all windows. Panes here are resumed now; resume the others in their windows.';
-  if (!(await confirm('Restart every agent?', detail, 'Restart'))) return;
-  const running = host.panes.all.filter(({ state }) => state !== 'exited');
-  await host.daemon.restart();
-  await host.restart(running);
 }

@@ -1,6 +1,5 @@
 import { expect } from '@playwright/test';
 import { once } from 'node:events';
-import path from 'node:path';
 import readline from 'node:readline';
 import { goBuild, type Sandbox } from './sandbox';
 
@@ -30,9 +29,10 @@ export class MockModel {
     const model = sandbox.start(program, '-home', sandbox.home, '-allow-mullion', sandbox.folder);
     model.stderr.pipe(process.stderr);
     const [line] = (await once(readline.createInterface(model.stdout), 'line')) as [string];
-    const { url, env } = JSON.parse(line) as { url: string; env: Record<string, string> };
+    const { url, env } = JSON.parse(line) as { url: string; env: { PATH: string } };
     this.url = url;
-    Object.assign(sandbox.env, env, { PATH: [sandbox.bin, env.PATH, process.env.PATH].join(path.delimiter) });
+    Object.assign(sandbox.env, env, { PATH: sandbox.env.PATH });
+    sandbox.addToPath(env.PATH);
   }
 
   /** What the model has been asked, in turns whose prompt holds `text`. */

@@ -3,7 +3,7 @@ import { test as base } from '@playwright/test';
 import fs from 'node:fs';
 import path from 'node:path';
 import readline from 'node:readline';
-import { extensionsDir } from './install';
+import { extensionsDir, patienceMs } from './install';
 import { Sandbox } from './sandbox';
 import { Workbench } from './workbench';
 
@@ -66,7 +66,7 @@ export function windowTest(setup: Setup = {}) {
           colorScheme: 'dark',
           permissions: ['clipboard-read', 'clipboard-write'],
         });
-        context.setDefaultTimeout(60_000);
+        context.setDefaultTimeout(patienceMs);
         const code = new Workbench(await context.newPage());
         await code.page.goto(`${origin}?folder=${encodeURIComponent(mullion.folder)}`);
         if (!setup.untrusted) await code.ready();

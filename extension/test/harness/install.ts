@@ -5,6 +5,9 @@ import path from 'node:path';
 
 export const repo = path.resolve(__dirname, '../../..');
 
+/** How long a test waits for anything: long enough for a loaded machine. Shorten it while writing a test. */
+export const patienceMs = 1000 * Number(process.env.MULLION_TEST_PATIENCE ?? 60);
+
 /** Where the packaged extension is installed, once for the whole run. */
 export const extensionsDir = path.join(os.tmpdir(), 'extensions');
 

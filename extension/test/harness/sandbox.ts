@@ -34,14 +34,13 @@ export class Sandbox {
   readonly home = fs.mkdtempSync(path.join(os.homedir(), 'u'));
   readonly mullionHome = path.join(this.home, '.mullion');
   readonly folder = path.join(this.home, 'shop');
-  /** First on PATH. */
+  /** On PATH. */
   readonly bin = path.join(this.home, 'bin');
   /** The environment of VS Code and of the CLI. */
   readonly env: NodeJS.ProcessEnv = {
     ...process.env,
     HOME: this.home,
     MULLION_HOME: this.mullionHome,
-    PATH: [this.bin, process.env.PATH].join(path.delimiter),
   };
   private readonly children: ChildProcessWithoutNullStreams[] = [];
 
@@ -49,11 +48,18 @@ export class Sandbox {
     for (const dir of [this.folder, this.bin]) fs.mkdirSync(dir);
     fs.mkdirSync(this.mullionHome, { mode: 0o700 });
     this.write('../.gitconfig', '[user]\nname = Test\nemail = test@example.com\n');
+    this.addToPath(this.bin);
     this.write('../.bashrc', "PS1='\\W \\$ '\n");
     for (const [name, text] of Object.entries(files)) this.write(name, text);
     await this.run('git', 'init', '--initial-branch=main');
     await this.run('git', 'add', '.');
     await this.run('git', 'commit', '--allow-empty', '--message=Start');
+  }
+
+  /** Puts folders first on PATH, also in the login shell, which VS Code asks for its environment. */
+  addToPath(folders: string): void {
+    this.env.PATH = [folders, this.env.PATH].join(path.delimiter);
+    this.write('../.profile', `export PATH='${this.env.PATH}'\n`);
   }
 
   /** Writes a file, named from the project's folder, and returns its path. */
@@ -62,6 +68,11 @@ export class Sandbox {
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, text);
     return file;
+  }
+
+  /** Puts a shell script on PATH. */
+  script(name: string, body: string): void {
+    fs.chmodSync(this.write(path.join(this.bin, name), `#!/bin/sh\n${body}\n`), 0o755);
   }
 
   /** Runs a program in the project and returns its output. A failure throws. */

@@ -59,13 +59,36 @@ export class Workbench {
     await this.quickInput.press('Enter');
   }
 
+  /** Pastes into the terminal that has focus. */
+  async paste(text: string): Promise<void> {
+    await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    await this.page.keyboard.press('Control+Shift+V');
+  }
+
   tab(title: string | RegExp): Locator {
-    return this.tabs.filter({ hasText: title });
+    return this.tabs.filter({ has: this.label(title) });
+  }
+
+  private label(title: string | RegExp): Locator {
+    return this.page.locator('.label-name', { hasText: title });
+  }
+
+  async closeTab(title: string): Promise<void> {
+    await this.tab(title).getByRole('button', { name: 'Close' }).click();
+    await expect(this.tab(title)).toBeHidden();
+  }
+
+  /** The character that decorates a tab, or "". */
+  async badge(title: string): Promise<string> {
+    const label = this.tab(title).locator('.tab-label');
+    return /^"(.*)"$/.exec(await label.evaluate((node) => getComputedStyle(node, '::after').content))?.[1] ?? '';
   }
 
   /** The editor group that holds a tab. */
   group(title: string | RegExp): Locator {
-    return this.page.locator('.editor-group-container').filter({ has: this.page.locator('.tab', { hasText: title }) });
+    return this.page
+      .locator('.editor-group-container')
+      .filter({ has: this.page.locator('.tab').filter({ has: this.label(title) }) });
   }
 
   /** The visible rows of a pane's terminal. */
@@ -88,7 +111,7 @@ export class Workbench {
   view(title: string): Locator {
     return this.page
       .locator('.pane')
-      .filter({ has: this.page.locator('.pane-header .title', { hasText: whole(title) }) });
+      .filter({ has: this.page.locator('.pane-header .title', { hasText: new RegExp(`^(Mullion: )?${title}$`) }) });
   }
 
   row(view: string, text: string | RegExp): Locator {
@@ -105,6 +128,10 @@ export class Workbench {
     return this.notifications.filter({ hasText: text });
   }
 
+  async clearNotifications(): Promise<void> {
+    await this.command('Notifications: Clear All Notifications');
+  }
+
   /** One of our status bar items, by the id that it was created with. */
   statusItem(id: string): Locator {
     return this.page.locator(`.statusbar-item[id="mullion.mullion.${id}"]`);
@@ -118,6 +145,14 @@ export class Workbench {
   async useTheme(kind: 'light' | 'dark'): Promise<void> {
     await this.page.emulateMedia({ colorScheme: kind });
     await expect(this.page.locator(`.monaco-workbench.${kind === 'dark' ? 'vs-dark' : 'vs'}`)).toBeVisible();
+  }
+
+  /** Saves NAME-light.png and NAME-dark.png. */
+  async screenshots(name: string): Promise<void> {
+    for (const theme of ['light', 'dark'] as const) {
+      await this.useTheme(theme);
+      await this.screenshot(`${name}-${theme}`);
+    }
   }
 
   /** Saves test-results/screens/NAME.png, for a person to look at. */
