@@ -8,7 +8,6 @@ import (
 	"go.lsp.dev/protocol"
 
 	"mullion/panes"
-	"mullion/panes/mail"
 	"mullion/server/api"
 	"mullion/server/tools"
 	"mullion/server/workspace"
@@ -35,16 +34,16 @@ func (d *Daemon) serveEditor() error {
 }
 
 // sendSelection words the selection for its reader, whose folder and worktree decide how the file is named.
-func (d *Daemon) sendSelection(ctx context.Context, _ *caller, pane *panes.Pane, params api.SelectionParams) (mail.Receipt, error) {
+func (d *Daemon) sendSelection(ctx context.Context, _ *caller, pane *panes.Pane, params api.SelectionParams) (api.Receipt, error) {
 	snapshot, err := tools.Caller{Pane: pane, Workspace: d.workspaces.Get(pane.Workspace)}.Look(ctx)
 	if err != nil {
-		return mail.Receipt{}, err
+		return api.Receipt{}, err
 	}
 	selection, err := snapshot.Selection()
 	if err != nil {
-		return mail.Receipt{}, err
+		return api.Receipt{}, err
 	}
-	return pane.Mailbox().Send(ctx, mail.Post{Text: strings.TrimSpace(params.Text + "\n\n" + selection), Queue: true}), nil
+	return pane.Send(ctx, nil, strings.TrimSpace(params.Text + "\n\n" + selection), true), nil
 }
 
 // arrivals wakes those who wait for a window to come back.

@@ -136,7 +136,7 @@ func (p *Page) usable() error {
 	case p.crashed:
 		return errors.New("the page has crashed; call open_in_browser again")
 	case p.scene.Dialog != nil:
-		return fmt.Errorf("the page is waiting for the user to answer a dialog (%q); try again later", p.scene.Dialog.Message)
+		return fmt.Errorf("the page is waiting for the user to answer a dialog (%q); try again later, or reload it with open_in_browser", p.scene.Dialog.Message)
 	}
 	return nil
 }

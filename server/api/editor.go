@@ -4,7 +4,6 @@ import (
 	"go.lsp.dev/protocol"
 
 	"mullion/editorctx"
-	"mullion/panes/mail"
 )
 
 // A window streams the text of its documents, and opens them all again on each connection. The rest is asked of it.
@@ -22,7 +21,7 @@ const (
 	QuestionAsk Ask[Question, Answer] = "mullion/editor/question"
 
 	// SelectionSend queues the user's selection for a pane, as a message from the user.
-	SelectionSend Request[SelectionParams, mail.Receipt] = "mullion/editor/sendSelection"
+	SelectionSend Request[SelectionParams, Receipt] = "mullion/editor/sendSelection"
 )
 
 type (
