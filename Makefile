@@ -42,7 +42,7 @@ test: test-go test-vscode
 
 # The race detector needs cgo. The product does not.
 test-go: tools
-	MULLION_TEST_RACE=1 .ci/isolate go test -race -count=1 -timeout 40m ./...
+	MULLION_TEST_RACE=1 .ci/isolate go test -race -count=1 -parallel 4 -timeout 40m ./...
 
 test-vscode: tools vsix
 	.ci/isolate npm --prefix extension test

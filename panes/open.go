@@ -105,9 +105,22 @@ func (m *Manager) check(req *Request, profile *agent.Profile) (err error) {
 		return err
 	}
 	if req.Opener != nil && !profile.Plain() {
-		req.Mode, err = profile.ModeWithin(req.Opener.rank(), agent.Launch{Dir: req.Dir, Env: req.Env, Mode: req.Mode})
+		req.Mode, err = modeWithin(req.Opener.rank(), *req, profile)
 	}
 	return err
+}
+
+// modeWithin keeps an agent from getting, through a helper, what it may not do itself.
+func modeWithin(limit agent.Rank, req Request, profile *agent.Profile) (string, error) {
+	if req.Mode == "" {
+		return profile.ModeWithin(limit, agent.Launch{Dir: req.Dir, Env: req.Env})
+	}
+	for _, mode := range profile.Modes() {
+		if mode.ID == req.Mode && mode.Rank.Exceeds(limit) {
+			return "", fmt.Errorf("the mode %s allows more than your own, which is ranked %s; leave the mode out, or ask the user", mode.ID, limit)
+		}
+	}
+	return req.Mode, nil // one that does not exist fails to launch
 }
 
 func checkRoom(req Request, neighbours []*Pane) error {

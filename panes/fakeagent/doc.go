@@ -49,6 +49,7 @@ const (
 	Started   Kind = "started"   // Text is the session that it resumed, if any
 	Submitted Kind = "submitted" // Text is the prompt
 	Pasted    Kind = "pasted"    // Text reached the input box
+	Cleared   Kind = "cleared"   // Text was in the input box when Ctrl+U emptied it
 	// Intruded is a paste or an Enter that reached a dialog after the terminal had read the dialog.
 	Intruded Kind = "intruded"
 	// Raced is one that was already on its way when the dialog was drawn.

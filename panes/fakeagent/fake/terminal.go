@@ -89,6 +89,7 @@ func (a *agent) press(key string) {
 		a.answer(false)
 	case a.dialog != "", strings.HasPrefix(key, escape):
 	case key == clearLine:
+		a.record(fakeagent.Cleared, a.box)
 		a.box, a.shown = "", ""
 	case key == enter && a.fires(fakeagent.NewlineOnEnter):
 		a.box, a.shown = a.box+"\n", a.shown+"\n"
