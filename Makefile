@@ -7,7 +7,7 @@ BUILD := go build -trimpath -ldflags='-s -w'
 
 TARGETS := linux-x64 linux-arm64 darwin-x64 darwin-arm64
 
-.PHONY: run vsix dist binary types test test-go test-vscode test-agents lint tools bench
+.PHONY: run vsix dist binary types test test-go test-vscode test-agents soak lint tools bench
 
 # Install the extension into VS Code, and open it.
 run: vsix
@@ -51,6 +51,10 @@ test-vscode: tools vsix
 test-agents: tools
 	.ci/fetch-tools more-agents
 	.ci/isolate go test -tags moreagents -count=1 -timeout 60m ./server/e2e -run 'TestGeminiCLI|TestOpenCode|TestCopilotCLI|TestKimiCode|TestGrokBuild'
+
+# 32 panes for 20 minutes, with servers killed and windows reconnecting. Memory and descriptors must stay flat.
+soak: tools
+	.ci/isolate go test -tags soak -count=1 -timeout 0 -v ./server/e2e -run TestSoak
 
 lint: tools types extension/node_modules
 	$(PINNED) golangci-lint run --build-tags moreagents,record,soak

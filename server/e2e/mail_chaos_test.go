@@ -35,6 +35,10 @@ func mustCall[P, R any](t *testing.T, c *client.Client, method api.Request[P, R]
 	return result
 }
 
+func repeats(texts []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(texts)))) != len(texts)
+}
+
 var envelope = regexp.MustCompile(`(?s)^\[message from [^\n]*\]\n(.*)\n\[end of message (\w+)\]\n*$`)
 
 // A courier sends one agent its share of the messages, while playing a user who types and restarts.
@@ -147,7 +151,7 @@ func (c *courier) audit() {
 			c.t.Errorf("message %s was lost in silence", id)
 		}
 	}
-	if pastes := c.target.Events(fakeagent.Pasted); len(slices.Compact(slices.Sorted(slices.Values(pastes)))) != len(pastes) {
+	if repeats(c.target.Events(fakeagent.Pasted)) {
 		c.t.Error("a message was typed twice")
 	}
 	if intruded := c.target.Events(fakeagent.Intruded); len(intruded) > 0 {
