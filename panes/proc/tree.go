@@ -22,16 +22,16 @@ type Ancestry []Info
 
 // Lineage returns the ancestry of a live process.
 func Lineage(pid int) (Ancestry, error) {
+	info, err := inspect(pid)
+	if err != nil {
+		return nil, fmt.Errorf("inspect process %d: %w", pid, err)
+	}
 	var line Ancestry
-	for next := pid; next > 0; next = line[len(line)-1].Parent {
-		info, err := inspect(next)
-		if err != nil && next == pid {
-			return nil, fmt.Errorf("inspect process %d: %w", pid, err)
-		}
-		if err != nil {
-			break // an ancestor has just exited, or is hidden from this user
-		}
+	for known := true; known; {
 		line = append(line, info)
+		parent, err := inspect(info.Parent)
+		// It also ends at an ancestor that has just exited, or is hidden from this user.
+		info, known = parent, info.Parent > 0 && err == nil
 	}
 	return line, nil
 }

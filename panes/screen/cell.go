@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -25,6 +26,24 @@ func (s *Screen) appendText(text []byte, c cell) []byte {
 		return append(text, ' ')
 	}
 	return append(utf8.AppendRune(text, c.char), s.extras.at(c.extra).marks...)
+}
+
+func isASCII(char rune) bool { return char >= ' ' && char < del }
+
+// appendASCII appends the leading cells that hold ASCII and look alike, and says how many they are.
+// All output that scrolls comes through this loop, so it is kept to one branch a cell.
+func appendASCII(out []byte, cells []cell) ([]byte, int) {
+	out = slices.Grow(out, len(cells))
+	room, first, n := out[len(out):][:len(cells)], cells[0], 0
+	for ; n < len(cells); n++ {
+		c := &cells[n]
+		outside := uint32((c.char-1)|c.char) &^ del // not 0 for a blank, a tail or a larger character
+		if uint64(c.style^first.style)|uint64(c.extra^first.extra|outside) != 0 {
+			break
+		}
+		room[n] = byte(c.char)
+	}
+	return out[:len(out)+n], n
 }
 
 // An extra is what few cells have.

@@ -190,6 +190,7 @@ func (s *Screen) index() {
 	}
 	if s.top == 0 && s.grid == &s.primary {
 		s.history.push(s.rows[0], &s.extras)
+		s.history.scrolled++
 	}
 	s.scrollUp(s.top, 1)
 }

@@ -20,7 +20,7 @@ const (
 type history struct {
 	blocks      []block
 	rows, bytes int // in blocks
-	total       int // rows since the last wipe, dropped ones included
+	scrolled    int // rows that output has pushed since the last wipe; a viewer moves rows for a resize by itself
 	wipes       int
 	scratch     []byte
 }
@@ -56,8 +56,8 @@ func pack(out []byte, r *row, table *extras) packedRow {
 			out = packExtra(out, table.at(c.extra))
 		}
 		switch {
-		case uint32(c.char) < utf8.RuneSelf:
-			out, n = packASCII(out, cells)
+		case isASCII(c.char):
+			out, n = appendASCII(out, cells)
 		case c.char == wideTail:
 			out = append(out, tailTag)
 		default:
@@ -70,21 +70,6 @@ func pack(out []byte, r *row, table *extras) packedRow {
 		trailer |= 1
 	}
 	return binary.LittleEndian.AppendUint32(out, trailer)
-}
-
-// packASCII appends the leading cells that are ASCII and look alike, and says how many they are.
-// All output that scrolls comes through this loop, so it is kept to one branch a cell.
-func packASCII(out []byte, cells []cell) ([]byte, int) {
-	out = slices.Grow(out, len(cells))
-	room, first, n := out[len(out):][:len(cells)], cells[0], 0
-	for ; n < len(cells); n++ {
-		c := &cells[n]
-		if uint64(c.style^first.style)|uint64(c.extra^first.extra|uint32(c.char)&^del) != 0 {
-			break
-		}
-		room[n] = byte(c.char)
-	}
-	return out[:len(out)+n], n
 }
 
 func packExtra(out []byte, e extra) []byte {
@@ -109,6 +94,12 @@ func (p packedRow) unpack(r *row, table *extras) {
 	}
 	var c cell
 	for len(data) > 0 {
+		if n := printableLength(data); n > 0 {
+			used := len(r.cells)
+			fill(r.span(used, used+n), data, c)
+			data = data[n:]
+			continue
+		}
 		char, size := utf8.DecodeRune(data)
 		switch data = data[size:]; char {
 		case styleTag:
@@ -138,7 +129,7 @@ func (h *history) push(r *row, table *extras) {
 	newest := &h.blocks[len(h.blocks)-1]
 	newest.data = append(newest.data, h.scratch...)
 	newest.rows++
-	h.rows, h.bytes, h.total = h.rows+1, h.bytes+len(h.scratch), h.total+1
+	h.rows, h.bytes = h.rows+1, h.bytes+len(h.scratch)
 }
 
 func (h *history) addBlock() {
@@ -177,7 +168,7 @@ func (h *history) pop(table *extras) *row {
 	if newest.rows--; newest.rows == 0 {
 		h.blocks = slices.Delete(h.blocks, len(h.blocks)-1, len(h.blocks))
 	}
-	h.rows, h.bytes, h.total = h.rows-1, h.bytes-len(packed), h.total-1
+	h.rows, h.bytes = h.rows-1, h.bytes-len(packed)
 	return r
 }
 

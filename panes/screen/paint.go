@@ -12,7 +12,7 @@ type Mark struct {
 }
 
 // Mark returns the mark of a viewer that is up to date.
-func (s *Screen) Mark() Mark { return Mark{true, s.history.total, s.history.wipes} }
+func (s *Screen) Mark() Mark { return Mark{true, s.history.scrolled, s.history.wipes} }
 
 // takeOver readies a viewer in any state for painting, and hides the painting until it is done.
 const takeOver = "\x1b[?2026h\x1b[?7h\x1b[4l\x1b[0m\x1b]8;;\x1b\\"
@@ -29,13 +29,16 @@ func (s *Screen) Paint(since Mark, cols, rows int) []byte {
 		// Keep the viewer's title, and scroll what it shows into its own history.
 		s.emit("\x1b[22;0t" + strings.Repeat("\n", p.height-1))
 	}
-	if since.painted && since.wipes != s.history.wipes {
+	missed := s.history.scrolled - since.rows
+	if since.wipes != s.history.wipes && since.painted {
 		s.emit("\x1b[3J")
-		since.rows = 0
+	}
+	if since.wipes != s.history.wipes || !since.painted {
+		missed = HistoryRows
 	}
 
 	p.clear()
-	p.paintHistory(s.history.total - since.rows)
+	p.paintHistory(missed)
 	skipped := p.paintGrid(&s.primary)
 	if s.grid == &s.alt {
 		s.emit(popKeyboard + enterAlternate)
@@ -106,7 +109,7 @@ func (p *painter) clear() {
 }
 
 func (p *painter) paintHistory(count int) {
-	missed, size := make([]packedRow, 0, min(max(count, 0), HistoryRows)), 0
+	missed, size := make([]packedRow, 0, min(max(count, 0), p.history.rows)), 0
 	for packed := range p.history.backward() {
 		if len(missed) >= count {
 			break

@@ -22,6 +22,7 @@ func (s *Screen) printASCII(text []byte) {
 	}
 }
 
+// fill sets the cells to the ASCII at the start of text.
 func fill(cells []cell, text []byte, pen cell) {
 	for i, b := range text[:len(cells)] {
 		cells[i] = cell{rune(b), pen.extra, pen.style}

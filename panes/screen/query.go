@@ -27,15 +27,17 @@ func (s *Screen) answer(q *sequence) {
 	case command{'?', 0, 'u'}:
 		s.reply("\x1b[?%du", s.keyboardFlags())
 	case command{0, 0, 'n'}:
-		if n == 5 {
+		switch n {
+		case 5:
 			s.reply("\x1b[0n")
-		} else if n == 6 {
+		case 6:
 			s.reportCursor("")
 		}
 	case command{'?', 0, 'n'}:
-		if n == 6 {
+		switch n {
+		case 6:
 			s.reportCursor("?")
-		} else if n == 996 {
+		case 996:
 			s.reply("\x1b[?997;%dn", modeStatus(!s.Light, true)) // 1 is dark, 2 light
 		}
 	case command{0, '$', 'p'}: // DECRQM

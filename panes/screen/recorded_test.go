@@ -64,7 +64,7 @@ func recordSession(t *testing.T, name string, args []string) []byte {
 		t.Fatal(err)
 	}
 	cmd := exec.Command(proctest.Tool(t, "npm/node_modules/.bin/"+name), args...)
-	cmd.Dir, cmd.Env = dir, append(lab.Env, "TERM=xterm-256color", "COLORTERM=truecolor")
+	cmd.Dir, cmd.Env = dir, append([]string{"TERM=xterm-256color", "COLORTERM=truecolor"}, lab.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
 	process, err := proc.Start(cmd)
 	if err != nil {

@@ -33,9 +33,10 @@ func (s *Screen) emitSequence(q *sequence) {
 // emitControl writes a control sequence that has one or more parameters.
 func (s *Screen) emitControl(prefix, final string, first int, rest ...int) {
 	if s.relaying {
-		out := append(append(s.effects.Relay, esc, '['), prefix...)
-		out = appendParam(strconv.AppendInt(out, int64(first), 10), rest...)
-		s.effects.Relay = append(out, final...)
+		s.emit("\x1b[")
+		s.emit(prefix)
+		s.effects.Relay = appendParam(strconv.AppendInt(s.effects.Relay, int64(first), 10), rest...)
+		s.emit(final)
 	}
 }
 
@@ -152,10 +153,8 @@ func (s *Screen) emitModes() {
 func (s *Screen) emitCells(cells []cell) {
 	var pen style
 	var link string
-	if !s.relaying {
-		return
-	}
-	for _, c := range cells {
+	for s.relaying && len(cells) > 0 {
+		c, n := cells[0], 1
 		if c.style != pen {
 			pen = c.style
 			s.emitStyle(pen)
@@ -164,11 +163,12 @@ func (s *Screen) emitCells(cells []cell) {
 			link = next
 			s.emitLink(link)
 		}
-		if c.extra == 0 && c.char > 0 {
-			s.effects.Relay = utf8.AppendRune(s.effects.Relay, c.char)
+		if c.extra == 0 && isASCII(c.char) {
+			s.effects.Relay, n = appendASCII(s.effects.Relay, cells)
 		} else {
 			s.effects.Relay = s.appendText(s.effects.Relay, c)
 		}
+		cells = cells[n:]
 	}
 	if pen != 0 {
 		s.emitStyle(0)

@@ -82,8 +82,11 @@ func TestViewDescribesCells(t *testing.T) {
 func TestTextJoinsWrappedLinesAcrossHistory(t *testing.T) {
 	s := showing(6, 3, "first\r\n\r\na line that wraps 日本語 twice\r\nlast\r\n")
 	all := []string{"first", "", "a line that wraps 日本語 twice", "last"}
-	for _, size := range [][2]int{{6, 3}, {40, 2}, {3, 9}, {11, 30}} {
+	for _, size := range [][2]int{{6, 3}, {40, 2}, {3, 2}, {3, 9}, {11, 30}} {
 		s.Resize(size[0], size[1])
+		if got := showing(size[0], size[1], string(s.Paint(Mark{}, size[0], size[1]))).Text(0); got != strings.Join(all, "\n") {
+			t.Errorf("a new viewer at %v shows %q", size, got)
+		}
 		for lines, want := range map[int][]string{0: all, 1: all[3:], 2: all[2:], 3: all[1:], 99: all} {
 			if got := s.Text(lines); got != strings.Join(want, "\n") {
 				t.Errorf("Text(%d) at %v = %q, want %q", lines, size, got, want)

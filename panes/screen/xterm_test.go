@@ -29,14 +29,14 @@ type step struct {
 }
 
 func (sc script) String() string {
-	text := fmt.Sprintf("%dx%d", sc.Cols, sc.Rows)
+	text := fmt.Appendf(nil, "%dx%d", sc.Cols, sc.Rows)
 	for _, st := range sc.Steps {
 		if st.Cols != 0 {
-			text += fmt.Sprintf(" → %dx%d", st.Cols, st.Rows)
+			text = fmt.Appendf(text, " → %dx%d", st.Cols, st.Rows)
 		}
-		text += fmt.Sprintf(" %.600q", st.Output)
+		text = fmt.Appendf(text, " %.600q", st.Output)
 	}
-	return text
+	return string(text)
 }
 
 func (sc script) play() *Screen {

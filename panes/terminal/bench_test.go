@@ -19,6 +19,7 @@ func BenchmarkOutput(b *testing.B) {
 		}
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
+	// The recorded agents ask questions, whose answers cat would leave to be echoed.
 	for _, workload := range screentest.Workloads()[:3] {
 		b.Run(workload.Name, func(b *testing.B) {
 			output, file := workload.Output(16<<20), filepath.Join(b.TempDir(), "output")

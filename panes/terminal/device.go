@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 )
@@ -37,15 +38,54 @@ func (d device) use(f func(fd uintptr)) { _ = d.raw.Control(f) }
 
 // readEach calls read whenever there may be input, until the input ends or fails, or the file is closed.
 func (d device) readEach(read func(fd uintptr) (int, error)) {
-	var n int
+	var n, streak int
 	attempt := func(fd uintptr) (done bool) {
 		var err error
-		n, err = read(fd)
-		return !errors.Is(err, syscall.EAGAIN)
+		if n, err = read(fd); errors.Is(err, syscall.EAGAIN) {
+			streak = 0
+			return false
+		}
+		return true
 	}
+	var turns turnstile
+	defer turns.close()
 	for d.raw.Read(attempt) == nil && n > 0 {
-		continue
+		if streak++; streak%4 == 0 {
+			turns.pass()
+		}
 	}
+}
+
+// A turnstile lets a goroutine whose input never runs dry give other input its turn.
+//
+// The runtime looks for input only when it has nothing to run, so a flood would keep every key and
+// request waiting. Gosched has a second thread look instead, which the flood then wakes for each piece.
+// Waiting for a pipe that is about to be ready makes this thread look, at the cost of three cheap calls.
+type turnstile struct{ entry, exit device }
+
+func (t *turnstile) pass() {
+	if t.exit.File == nil {
+		exit, entry, err := os.Pipe()
+		if err != nil {
+			runtime.Gosched()
+			return
+		}
+		t.entry, t.exit = newDevice(entry, true), newDevice(exit, true)
+	}
+	token, entered := []byte{0}, false
+	_ = t.exit.raw.Read(func(fd uintptr) (done bool) { // nobody else can close it
+		if !entered {
+			t.entry.use(func(fd uintptr) { entered = t.entry.writeNow(fd, token) > 0 })
+			return !entered
+		}
+		n, _ := t.exit.readNow(fd, token)
+		return n > 0
+	})
+}
+
+func (t *turnstile) close() {
+	t.entry.Close()
+	t.exit.Close()
 }
 
 // An outbox writes to a device in order without ever making the sender wait.

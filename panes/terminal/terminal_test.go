@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -179,7 +180,7 @@ func TestCheckSeesADialogThatWasWrittenButNotYetRead(t *testing.T) {
 	wait, open := r.gate()
 	run := r.startRaw(wait + `printf '\033]7501;state=blocked\007Proceed?'; : >shown; exec sleep 1000`)
 	// Stop the pump, as if it had not been scheduled yet.
-	if err := run.pty.master.SetReadDeadline(r.LastKey().Add(1)); err != nil {
+	if err := run.pty.master.SetReadDeadline(time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	open()

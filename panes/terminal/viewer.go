@@ -39,7 +39,7 @@ type Viewer struct {
 	mark       screen.Mark // what it will have seen when out is empty
 	behind     bool        // it gets nothing until it has been painted
 	interval   time.Time   // when the current one began
-	output     int         // the program's bytes since then
+	output     int         // bytes since then
 }
 
 // Attach shows the terminal on out and takes input from in, until ctx or the input ends, the detach key
@@ -109,9 +109,6 @@ func (v *Viewer) lead() {
 	if t.run != nil {
 		t.run.pty.resize(t.screen.Size())
 	}
-	if !v.behind {
-		v.mark = t.screen.Mark() // it has moved the same rows into or out of its own history
-	}
 	for _, each := range t.viewers {
 		each.fallBehind()
 	}
@@ -119,16 +116,21 @@ func (v *Viewer) lead() {
 
 // follow passes on the relay for that much output, if the viewer can take it.
 func (v *Viewer) follow(relay []byte, output int) {
-	s := v.terminal.screen
-	if v.output += output; v.output > floodSize && !v.behind && time.Since(v.interval) > paintInterval {
+	if v.behind {
+		v.output += output
+		return
+	}
+	if v.output > floodSize && time.Since(v.interval) > paintInterval {
 		v.interval, v.output = time.Now(), 0
 	}
-	if cols, rows := s.Size(); v.behind || v.output > floodSize || cols != v.cols || rows != v.rows || v.out.backlog() > maxViewerBacklog {
+	s := v.terminal.screen
+	if cols, rows := s.Size(); v.output > floodSize || cols != v.cols || rows != v.rows || v.out.backlog() > maxViewerBacklog {
 		v.fallBehind()
 		return
 	}
+	// Counting the relay lets a large copy to the clipboard through, which no painting would make up for.
 	v.out.send(relay)
-	v.mark = s.Mark()
+	v.mark, v.output = s.Mark(), v.output+len(relay)
 }
 
 func (v *Viewer) fallBehind() {
@@ -186,7 +188,7 @@ func (v *Viewer) serve(in device, options AttachOptions) {
 			v.terminal.noteKeys(keys)
 		}
 		_ = v.terminal.pass(v.ctx, input) // with no program to take them, keys do nothing
-		if detach || v.ctx.Err() != nil {
+		if detach {
 			return 0, nil
 		}
 		return n, nil

@@ -20,8 +20,9 @@ type tab struct {
 	pty    *pseudoTerminal
 	cancel context.CancelFunc
 
-	mu     sync.Mutex // while it is held, the tab reads nothing
-	screen *screen.Screen
+	mu       sync.Mutex // while it is held, the tab reads nothing
+	screen   *screen.Screen
+	received int
 }
 
 func (r *rig) attach(cols, rows int, options AttachOptions) *tab {
@@ -41,6 +42,7 @@ func (r *rig) attach(cols, rows int, options AttachOptions) *tab {
 		for n, err := pty.master.Read(buffer); err == nil; n, err = pty.master.Read(buffer) {
 			b.mu.Lock()
 			_, _ = pty.master.Write(b.screen.Feed(buffer[:n], false).Replies)
+			b.received += n
 			b.mu.Unlock()
 		}
 	}()
@@ -204,6 +206,16 @@ func TestViewerSeesAFloodAndCanInterruptIt(t *testing.T) {
 	tab.await("all of the history", func(s *screen.Screen) bool {
 		return strings.HasSuffix(s.Text(1), "interrupted") && s.Text(screen.HistoryRows) == r.Text(screen.HistoryRows)
 	})
+}
+
+func TestLargeCopyReachesTheViewer(t *testing.T) {
+	r := newRig(t)
+	wait, open := r.gate()
+	r.startRaw(wait + `printf '\033]52;c;'; head -c 600000 /dev/zero | tr '\0' A; printf '\007copied'; exec sleep 1000`)
+	tab := r.attach(80, 24, AttachOptions{})
+	tab.awaitText("ready")
+	open()
+	tab.await("that it got the copy", func(s *screen.Screen) bool { return s.Text(0) == "readycopied" && tab.received > 600_000 })
 }
 
 func TestRepaintRestoresModesThatAViewerLost(t *testing.T) {

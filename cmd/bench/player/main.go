@@ -26,7 +26,7 @@ func main() {
 		log.Fatal(err)
 	}
 	// The terminal answers the status query only when it has parsed what came before.
-	go os.Stdout.Write(append(output, "\x1b[m\r\nPLAYED\x1b[5n"...)) //nolint:errcheck // without it the answer never comes
+	go os.Stdout.Write(append(output, "\x1b[m\r\nPLAYED\x1b[5n"...))
 	input := make([]byte, 4096)
 	for tail := []byte(nil); ; {
 		n, err := os.Stdin.Read(input)

@@ -11,7 +11,10 @@ import (
 )
 
 // The size that all output is made for.
-const Cols, Rows = 120, 40
+const (
+	Cols = 120
+	Rows = 40
+)
 
 // Sessions of the real CLIs with a mock model. `go test ./panes/screen -run Recorded -record` makes them anew.
 var (
