@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { LspShowDocumentParams, LspShowDocumentResult } from '../api.gen';
 import type { Host } from '../host';
+import { until } from '../host/until';
 import { urisOf, type Observer } from './view';
 
 /** Shows the user a file for an agent. Every key, and the selection, stay where the user had them. */
@@ -12,7 +13,7 @@ export class Presenter {
   private highlighted: vscode.TextEditor | undefined;
 
   constructor(
-    host: Host,
+    private readonly host: Host,
     private readonly observer: Observer,
   ) {
     host.own(
@@ -28,11 +29,12 @@ export class Presenter {
     const isIt = (other: vscode.Uri) => other.toString() === uri.toString();
     const document = await asText(uri);
     if (!document) {
-      // This command activates any numbered column, but not the one beside.
+      const { tabGroups } = vscode.window;
+      const showing = () => tabGroups.all.some(({ activeTab }) => activeTab && urisOf(activeTab).some(isIt));
+      // This command activates any numbered column, but not the one beside. A notebook is slow to finish loading.
       const options = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true, preview: false };
-      const showing = vscode.window.tabGroups.all.some(({ activeTab }) => activeTab && urisOf(activeTab).some(isIt));
-      if (!showing) await vscode.commands.executeCommand('vscode.open', uri, options);
-      return { success: true };
+      if (!showing()) void this.host.guard(() => vscode.commands.executeCommand('vscode.open', uri, options));
+      return { success: await until(showing, [tabGroups.onDidChangeTabs, tabGroups.onDidChangeTabGroups]) };
     }
 
     const line = selection && document.lineAt(Math.min(selection.start.line, document.lineCount - 1)).range;
