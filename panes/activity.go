@@ -26,7 +26,7 @@ func (p *Pane) track(r *run, profile *agent.Profile, command agent.Command) (sto
 	}
 	r.tracker = command.NewTracker()
 	p.mu.Unlock()
-	p.box.Started(recipient{p, r}, dialect{profile})
+	p.box.Started(recipient{p, r}, profile)
 	return func() {
 		p.assessing.Lock()
 		defer p.assessing.Unlock()
@@ -192,8 +192,3 @@ func (r recipient) Assess(view screen.View) agent.Verdict {
 	}
 	return r.run.tracker.Assess(view)
 }
-
-type dialect struct{ *agent.Profile }
-
-func (d dialect) ShowsPaste(box, pasted string) bool { return d.Shows(box, pasted) }
-func (d dialect) HasPromptHook() bool                { return d.ConfirmsPrompts() }

@@ -228,7 +228,7 @@ func (b *Box) wantsEnter(f *flight, now sight) bool {
 	// a newline moves the cursor back.
 	due := f.enters == 0 || f.enters < maxEnters && now.column < f.column
 	return f.pasted && due && !f.touched && (f.From.isUser() || !b.usersTurn) &&
-		now.State == agent.Idle && now.Box == agent.BoxFilled && f.process.ShowsPaste(now.BoxText, f.text)
+		now.State == agent.Idle && now.Box == agent.BoxFilled && f.process.Shows(now.BoxText, f.text)
 }
 
 // keysReachAgent notes that keys of the user have gone through. A dialog keeps its keys to itself.
@@ -250,7 +250,7 @@ func (b *Box) followFlight() {
 	working := p.State == agent.Busy || p.State == agent.Blocked
 	f.reacted = f.reacted || !clear
 	switch {
-	case f.enters > 0 && !p.HasPromptHook() && working && p.Box != agent.BoxFilled:
+	case f.enters > 0 && !p.ConfirmsPrompts() && working && p.Box != agent.BoxFilled:
 		b.beginTurn()
 		b.delivered(f.Record)
 	case f.enters == 0 && p.State == agent.Blocked:

@@ -42,12 +42,12 @@ type Keyboard interface {
 type Dialect interface {
 	// Inert escapes whatever the CLI would expand in text, such as @file.
 	Inert(text string) string
-	// ShowsPaste reports whether an input box holds the pasted text and nothing else.
-	ShowsPaste(boxText, pasted string) bool
+	// Shows reports whether an input box holds the pasted text and nothing else.
+	Shows(boxText, pasted string) bool
 	// EnterGap is how long after a paste the CLI still takes Enter for a newline.
 	EnterGap() time.Duration
-	// HasPromptHook reports whether the CLI tells us of each submitted prompt.
-	HasPromptHook() bool
+	// ConfirmsPrompts reports whether the CLI tells us of each submitted prompt.
+	ConfirmsPrompts() bool
 }
 
 // A Store keeps waiting and unconfirmed messages across daemon restarts.

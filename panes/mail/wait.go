@@ -160,7 +160,7 @@ func (b *Box) progress(waiter Party, own *Box) (Result, time.Time) {
 
 func (b *Box) collect(t *turn, waiter Party) (Result, time.Time) {
 	due := t.ended.Add(answerGrace)
-	if !t.reported && t == b.turn && b.process != nil && b.process.HasPromptHook() && time.Now().Before(due) {
+	if !t.reported && t == b.turn && b.process != nil && b.process.ConfirmsPrompts() && time.Now().Before(due) {
 		return Result{Outcome: Working, Reason: "its turn is ending"}, due
 	}
 	delete(b.done, waiter.Pane)
