@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -15,6 +17,8 @@ import (
 	"mullion/server/client"
 	"mullion/server/rpc"
 )
+
+const settleTime = 500 * time.Millisecond
 
 func paneAttach() *cobra.Command {
 	var tab bool
@@ -75,6 +79,8 @@ func lendStdio[P any](ctx context.Context, daemon *client.Client, method api.Req
 		return err
 	}
 	defer restore()
+	// From here on this process only waits, perhaps all day, so it gives back what starting up took.
+	defer time.AfterFunc(settleTime, debug.FreeOSMemory).Stop()
 	_, err = rpc.Call(ctx, daemon.Conn, method, params)
 	switch {
 	case ctx.Err() != nil:
