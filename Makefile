@@ -7,7 +7,7 @@ BUILD := go build -trimpath -ldflags='-s -w'
 
 TARGETS := linux-x64 linux-arm64 darwin-x64 darwin-arm64
 
-.PHONY: run vsix dist binary types test test-go test-vscode test-agents soak lint tools bench
+.PHONY: run vsix dist binary types docs test test-go test-vscode test-agents soak lint tools bench
 
 # Install the extension into VS Code, and open it.
 run: vsix
@@ -29,6 +29,10 @@ binary:
 
 types:
 	go run ./server/api/gen
+
+# The generated pages of the manual.
+docs:
+	MULLION_TEST_UPDATE=1 go test -count=1 ./cmd/mullion ./server/e2e -run ReferenceIsCurrent
 
 extension/node_modules: extension/package-lock.json
 	npm --prefix extension ci --no-audit --no-fund

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
-
 	"mullion/panes/agent"
 	"mullion/panes/fakeagent"
 	"mullion/panes/git/gittest"
@@ -146,14 +144,4 @@ func TestAgentCannotShedItsIdentity(t *testing.T) {
 		d.AwaitText(d.Open("--agent", "scripted", "--", fmt.Sprintf(script, d.Binary)+"; cat"), want)
 	}
 	d.AwaitText(d.Shell(d.Binary+" pane rename 1 Max && echo the user may; cat"), "the user may")
-}
-
-func TestBuiltInToolListIsSmall(t *testing.T) {
-	t.Parallel()
-	d := servertest.Start(t)
-	var list map[string]any
-	d.MCP(d.Shell("cat")).Request("tools/list", nil, &list)
-	if text, _ := json.Marshal(list); len(text) >= 12_000 || len(list["tools"].([]any)) != 23 {
-		t.Errorf("%d tools take %d bytes, which every agent pays for on every turn", len(list["tools"].([]any)), len(text))
-	}
 }

@@ -98,3 +98,17 @@ func Alive(pid int) bool {
 	state, err := exec.Command("ps", "-o", "state=", "-p", strconv.Itoa(pid)).Output()
 	return err == nil && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
 }
+
+// Generated fails the test unless a file of the checkout holds some text. `make docs` has it write the file instead.
+func Generated(t testing.TB, name, text string) {
+	t.Helper()
+	file := filepath.Join(Root(), name)
+	if os.Getenv("MULLION_TEST_UPDATE") != "" {
+		if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if stored, _ := os.ReadFile(file); string(stored) != text {
+		t.Errorf("%s is out of date; run `make docs`", name)
+	}
+}
