@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"mullion/panes/git/gittest"
+	"mullion/panes/mail"
 	"mullion/server/api"
 	"mullion/server/rpc"
 	"mullion/server/servertest"
@@ -157,4 +158,43 @@ func TestAQuestionOutlivesAReloadAndEndsWithTheWait(t *testing.T) {
 
 	agent.Refuses("1 to 900 characters", "ask_user", servertest.Args{"question": " "})
 	agent.Refuses("at most 10 options", "ask_user", servertest.Args{"question": "Which?", "options": []string{""}})
+}
+
+func TestTheUserSendsTheSelectionToAnAgent(t *testing.T) {
+	t.Parallel()
+	d := servertest.Start(t)
+	gittest.Write(t, d.Dir, "a.go", "package a\n\nvar total = 1\n")
+	editor, agent := d.Editor(), d.Fake()
+	send := func(pane api.Pane) (api.Receipt, error) {
+		return rpc.Call(t.Context(), editor.Conn, api.SelectionSend, api.SelectionParams{PaneRef: api.PaneRef{Pane: pane.ID}, Text: "Why?"})
+	}
+	file := editor.Open("a.go")
+	if _, err := send(agent.Pane); err == nil || !strings.Contains(err.Error(), "nothing is selected") {
+		t.Errorf("sending no selection: %v", err)
+	}
+	editor.Select(file, "total")
+	if receipt, err := send(d.Shell("cat")); err != nil || receipt.Status != mail.Refused {
+		t.Errorf("sending to a plain terminal: %+v, %v", receipt, err)
+	}
+	if _, err := send(agent.Pane); err != nil {
+		t.Fatal(err)
+	}
+	wantParts(t, agent.AwaitPrompt("Why?"), "From: a.go", "Selected 3:5-3:10", "\ntotal\n")
+}
+
+func BenchmarkEditorTools(b *testing.B) {
+	d := servertest.Start(b).In(gittest.Repo(b, "shop"))
+	gittest.Write(b, d.Dir, "small", "last", "50MB", strings.Repeat(strings.Repeat("x", 49)+"\n", 1_000_000)+"last")
+	editor, agent := d.Editor(), d.MCP(d.Shell("cat"))
+	for _, name := range []string{"small", "50MB"} {
+		editor.Select(editor.Open(name), "last")
+		for _, tool := range []string{"get_editor_context", "read_editor_buffer"} {
+			agent.Call(tool, nil)
+			b.Run(tool+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					agent.Call(tool, nil)
+				}
+			})
+		}
+	}
 }

@@ -1,5 +1,6 @@
 // The webview of a page's tab. It shows pictures of the page, so nothing of the page itself runs in VS Code.
 import type { BrowserGesture, BrowserScene } from '../api.gen';
+import { element } from '../host/dom';
 import { relayKeys, relayMouse } from './input';
 import type { Action, Update } from './messages';
 import './tab.page.css';
@@ -8,16 +9,6 @@ declare function acquireVsCodeApi(): { postMessage(action: Action): void; setSta
 
 const vscode = acquireVsCodeApi();
 const perform = (gesture: BrowserGesture) => vscode.postMessage({ kind: 'gesture', gesture });
-
-function element<K extends keyof HTMLElementTagNameMap>(
-  tag: K,
-  properties: Partial<HTMLElementTagNameMap[K]>,
-  ...children: Node[]
-): HTMLElementTagNameMap[K] {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 function historyButton(symbol: string, title: string, history: number): HTMLButtonElement {
   return element('button', { textContent: symbol, title, ariaLabel: title, onclick: () => perform({ history }) });
