@@ -44,9 +44,14 @@ func (d *Daemon) serveServers() error {
 		}
 		return d.describeStarted(seat, s, d.gateway.Restart(ctx, seat, s))
 	}))
-	forUser(d, api.ServerLog, onServer(func(_ context.Context, _ registry.Seat, s registry.Server) ([]api.ServerLogLine, error) {
-		return d.gateway.Log(s.Name), nil
-	}))
+	forUser(d, api.ServerLog, func(ctx context.Context, c *caller, ref api.ServerRef) ([]api.ServerLogLine, error) {
+		// A server that failed to install has a log too.
+		if lines := d.gateway.Log(ref.Name); len(lines) > 0 {
+			return lines, nil
+		}
+		_, _, err := c.findServer(ctx, ref)
+		return nil, err
+	})
 	forUser(d, api.ServerCalls, d.listCalls)
 	d.serveInstalls()
 	d.serveLogins()

@@ -108,7 +108,7 @@ func (d *Daemon) addServer(ctx context.Context, c *caller, params api.AddServerP
 	s, err := d.registry.Install(ctx, seat, in, func(ctx context.Context, s registry.Server) error {
 		status = d.gateway.Validate(ctx, seat, s)
 		if err := startFailure(s, status); err != nil && ctx.Err() == nil {
-			return fmt.Errorf("%s was not saved, because it did not connect: %w", s.Name, err)
+			return fmt.Errorf("%s was not saved, because it did not connect: %w\nIts whole log: mullion server logs %[1]s", s.Name, err)
 		}
 		return nil
 	})
