@@ -177,7 +177,7 @@ func checkResolved(e entry.Entry) error {
 	}
 	for name, value := range e.Headers {
 		if strings.ContainsAny(value, "\r\n\x00") {
-			return fmt.Errorf("its %s header holds a line break; enter it again", name)
+			return fmt.Errorf("its %s header holds a line break or a NUL; enter it again", name)
 		}
 	}
 	return nil

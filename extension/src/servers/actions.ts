@@ -3,7 +3,7 @@ import type { Server, ServerInput, ServerPlace, ServerRef, StalePane } from '../
 import { confirm, counted, plain, type Host } from '../host';
 import { ServerForm } from './form';
 import type { ServerList } from './list';
-import { ServerLogs } from './log';
+import { showLog } from './log';
 import { logIn } from './login';
 import { describeServer, statusIcon } from './look';
 import type { Row } from './view';
@@ -11,7 +11,6 @@ import type { Row } from './view';
 /** Registers the commands that act on the server of a row, or on one that the user picks. */
 export function registerActions(host: Host, list: ServerList): void {
   const { daemon } = host;
-  const logs = new ServerLogs(host, list);
   const action = (
     id: string,
     only: (s: Server) => unknown,
@@ -25,7 +24,7 @@ export function registerActions(host: Host, list: ServerList): void {
   const trusted = ({ status }: Server) => status !== 'untrusted';
   const remote = (server: Server) => server.remote;
 
-  action('serverLog', trusted, (ref, server) => logs.show(ref, server));
+  action('serverLog', trusted, (ref) => showLog(ref));
   action('serverLogin', remote, (ref) => logIn(host, ref));
   action('serverLogout', remote, (ref) => daemon.request('mullion/server/logout', ref));
   action(

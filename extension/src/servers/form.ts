@@ -3,6 +3,7 @@ import type { Draft, Server, ServerPlace } from '../api.gen';
 import { errorMessage, isAgent, loadPage, type Host } from '../host';
 import { connected } from './actions';
 import type { FormSetup, FromForm, Outcome, ScopeChoice, Submission, ToForm } from './formMessages';
+import { showLog } from './log';
 import { logIn } from './login';
 import { setSwitch } from './paneMenu';
 
@@ -17,7 +18,8 @@ export class ServerForm {
   private installed: { server: Server; place: ServerPlace } | undefined;
   private validation: vscode.CancellationTokenSource | undefined;
   private open = true;
-  private touched = false;
+  /** The name under which it was last submitted. */
+  private tried = '';
 
   constructor(
     private readonly host: Host,
@@ -50,7 +52,7 @@ export class ServerForm {
 
   /** Closes the form of an agent that has stopped waiting, unless the user has submitted it. */
   withdraw(): void {
-    if (!this.touched) this.panel.dispose();
+    if (!this.tried) this.panel.dispose();
   }
 
   private async receive(message: FromForm): Promise<void> {
@@ -66,6 +68,8 @@ export class ServerForm {
       await this.submit(message.submission);
     } else if (message.step === 'cancel') {
       this.validation?.cancel();
+    } else if (message.step === 'showLog') {
+      await showLog({ name: this.tried }, vscode.ViewColumn.Beside);
     } else if (message.step === 'logIn' && this.installed) {
       const { server, place } = this.installed;
       this.succeed(await logIn(this.host, { ...place, name: server.name, scope: server.scope }), place);
@@ -99,11 +103,11 @@ export class ServerForm {
     const place = where.pane ? { pane: where.pane } : this.place;
     const { token } = (this.validation = new vscode.CancellationTokenSource());
     let draft: Draft | undefined;
-    this.touched = true;
     this.report({ kind: 'busy', text: `Connecting to ${name || 'the server'}…`, steps: { cancel: 'Cancel' } });
     try {
       [draft] = await daemon.request('mullion/server/draft', { name, entry, inputs }, token);
       if (!draft) return;
+      this.tried = draft.name;
       if (draft.notes || draft.inputs?.some(({ id }) => !(id in values))) {
         this.offer([draft, ...this.remaining]);
         this.report({ kind: 'note', text: 'Check the changes above, then connect again.', steps: {} });
@@ -125,10 +129,16 @@ export class ServerForm {
       );
     } catch (error) {
       const text = errorMessage(error);
-      const steps = text.includes('did not connect') ? { saveAnyway: 'Save Anyway' } : {};
+      const steps = text.includes('did not connect') ? { showLog: 'Show Log', saveAnyway: 'Save Anyway' } : {};
       if (token.isCancellationRequested)
         this.report({ kind: 'note', text: 'Cancelled. Nothing was saved.', steps: {} });
-      else this.report({ kind: 'error', text: text.replace(/\nGet a key at \S+$/, ''), keyUrl: draft?.keyUrl, steps });
+      else
+        this.report({
+          kind: 'error',
+          text: text.replace(/\n(Get a key at|Its whole log:) .*/g, ''),
+          keyUrl: draft?.keyUrl,
+          steps,
+        });
     }
   }
 

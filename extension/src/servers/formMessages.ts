@@ -27,7 +27,7 @@ export interface Submission {
 }
 
 /** The buttons under an outcome, by what they do. */
-export type Step = 'cancel' | 'switchOn' | 'logIn' | 'saveAnyway' | 'next' | 'close';
+export type Step = 'cancel' | 'switchOn' | 'logIn' | 'showLog' | 'saveAnyway' | 'next' | 'close';
 
 export interface Outcome {
   kind: 'busy' | 'ok' | 'note' | 'error';

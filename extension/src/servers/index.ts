@@ -5,6 +5,7 @@ import { addServer, considerProposal, importServers } from './add';
 import { CallsPanel } from './calls';
 import { raiseFlags } from './flag';
 import { ServerList } from './list';
+import { provideLogs } from './log';
 import { choosePaneServers } from './paneMenu';
 import { showServersView } from './view';
 
@@ -15,6 +16,7 @@ export function activate(host: Host): void {
   showServersView(host, list);
   registerActions(host, list);
   raiseFlags(host, list);
+  provideLogs(host, list);
 
   host.command('mullion.addServer', () => addServer(host, list.place));
   host.command('mullion.importServers', () => importServers(host, list.place));

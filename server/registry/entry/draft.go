@@ -60,7 +60,7 @@ func Renamed(from, to string) string {
 // Each alternative captures the text that a README wants replaced.
 var placeholderPattern = sync.OnceValue(func() *regexp.Regexp {
 	const words = `(?:[a-z0-9]+[-_])*your[-_ ][\w -]*\w|[\w-]+[-_]here|(?:replace|change)[-_]?me|[\w-]*(?:x{5,}|[-_]x{3,}|\*{3,}|\.{3}|…)`
-	return regexp.MustCompile(`(?i)(<[a-z](?:[\w .:/'-]*[\w.])?>|\{\{ *[a-z][\w .-]*\}\}|\[your[\w -]*\])` +
+	return regexp.MustCompile(`(?i)(?:^|[^a-z0-9])(<[a-z](?:[\w .:/'-]*[\w.])?>|\{\{ *[a-z][\w .-]*\}\}|\[your[\w -]*\])` +
 		`|(?:^|=|bearer |token )(` + words + `)(?:$|&)` +
 		`|(?:^|=)((?:/absolute|/full)?/path/to/.*|/(?:users|home)/(?:username|yourname|your[-_]\w+)/.*)`)
 })

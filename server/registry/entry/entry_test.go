@@ -58,7 +58,7 @@ func TestPlaceholdersAreAskedFor(t *testing.T) {
 
 func TestOrdinaryTextIsNoPlaceholder(t *testing.T) {
 	for _, arg := range []string{
-		"/home/me/build-your-own-x", "./...", "a<b", "exec server <in >out", "if (a <b && c> d) run()", "${workspaceFolder}", "${UNSET:-x}",
+		"/home/me/build-your-own-x", "./...", "a<b", "pass<wo>rd", "exec server <in >out", "if (a <b && c> d) run()", "${workspaceFolder}", "${UNSET:-x}",
 		"$${UNSET}", "${OWN}", "--yourself", "Jane Doe <jane@example.com>",
 	} {
 		e := Entry{Command: "x", Args: []string{arg}, Env: map[string]string{"OWN": "value"}}
