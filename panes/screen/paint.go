@@ -103,8 +103,9 @@ type painter struct {
 	wraps        bool // the last row's text goes on
 }
 
+// clear goes in two steps: some terminals copy a screen that is erased whole into their history.
 func (p *painter) clear() {
-	p.emit("\x1b[H\x1b[J")
+	p.emit("\x1b[2H\x1b[J\x1b[H\x1b[2K")
 	p.column, p.started, p.wraps = 0, false, false
 }
 
