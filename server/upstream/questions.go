@@ -115,8 +115,27 @@ func (c *conn) answer(ctx context.Context, question wire.Message, peer Peer, unk
 		c.server.def.log.printf("%s", reason)
 		return wire.Failure(mcp.INVALID_REQUEST, reason)
 	default:
-		return peer.Ask(ctx, question)
+		return withDefaults(question, peer.Ask(ctx, question))
 	}
+}
+
+// withDefaults fills in the fields of an accepted form that the agent left
+// out, which servers expect of their client.
+func withDefaults(question, reply wire.Message) wire.Message {
+	if reply.Body.Text("action") != string(mcp.ElicitationResponseActionAccept) {
+		return reply
+	}
+	fields, given := question.Body.Child("requestedSchema").Child("properties"), reply.Body.Child("content")
+	content := given
+	for _, name := range fields.Names() {
+		if given.Get(name) == nil {
+			content = content.With(name, fields.Child(name).Get("default"))
+		}
+	}
+	if len(content) > len(given) {
+		reply.Body = reply.Body.WithChild("content", content)
+	}
+	return reply
 }
 
 func (c *conn) roots() jsontext.Value {
