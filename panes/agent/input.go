@@ -15,6 +15,8 @@ type inputRules struct {
 	} `json:"escapes"`
 	// Pasted is what the box shows in place of a long paste, without its whitespace.
 	Pasted pattern `json:"pasted"`
+	// Saved matches the prompt of a CLI that has put a long paste in a file. Its first group is the path.
+	Saved pattern `json:"saved"`
 	// EnterGap is how many milliseconds after a paste an Enter is still taken as part of it.
 	EnterGap int `json:"enterGap"`
 }
@@ -39,6 +41,16 @@ func (p *Profile) Shows(boxText, pasted string) bool {
 	pasted = strings.TrimSpace(pasted)
 	lastLine := squeeze(pasted[strings.LastIndexByte(pasted, '\n')+1:])
 	return shown != "" && len(shown) >= len(lastLine) && strings.HasSuffix(squeeze(pasted), shown)
+}
+
+// restore returns a prompt as it was pasted, though the CLI may have saved it to a file.
+func (r inputRules) restore(prompt string) string {
+	if r.Saved.given() {
+		if groups := r.Saved.re.FindStringSubmatch(prompt); len(groups) > 1 {
+			return string(readTail(groups[1]))
+		}
+	}
+	return prompt
 }
 
 // squeeze drops whitespace, which CLIs change and wrap as they like.

@@ -36,6 +36,7 @@ type Command struct {
 
 	profile *Profile
 	config  string
+	resumes bool
 }
 
 // startRules say how to start a CLI. Every string may hold ${variables}.
@@ -90,7 +91,8 @@ func (p *Profile) Command(ctx context.Context, l Launch) (Command, error) {
 		return Command{}, err
 	}
 	vars := p.variables(l)
-	cmd := Command{Argv: []string{program}, Env: proc.Without(l.Env, p.Start.Unset...), Rank: p.modeOf(l).Rank, profile: p, config: vars["config"]}
+	cmd := Command{Argv: []string{program}, Env: proc.Without(l.Env, p.Start.Unset...), Rank: p.modeOf(l).Rank}
+	cmd.profile, cmd.config, cmd.resumes = p, vars["config"], l.Session != ""
 	for _, env := range []map[string]string{p.Start.Env, mode.Env} {
 		for _, name := range sortedKeys(env) {
 			cmd.Env = append(proc.Without(cmd.Env, name), name+"="+vars.expand(env[name]))

@@ -15,7 +15,10 @@ type hookRules struct {
 	Turn   string     `json:"turn"`
 	Events []hookRule `json:"events"` // the first that fits applies
 
-	Transcript transcriptRule `json:"transcript"`
+	// AwaitResume is for a CLI that takes a prompt before it has loaded the conversation that it
+	// resumes. It is then starting until its first hook.
+	AwaitResume bool           `json:"awaitResume"`
+	Transcript  transcriptRule `json:"transcript"`
 }
 
 type hookRule struct {

@@ -37,9 +37,10 @@ type Tracker struct {
 	named   bool // the title has been that of a conversation
 	cleared bool // and then that of none
 
-	seen    reading // at the last look
-	state   State   // at the last look
-	started bool    // the box has been on screen
+	seen     reading // at the last look
+	state    State   // at the last look
+	resuming bool    // its conversation is still being loaded
+	started  bool    // the box has been on screen
 }
 
 // NewTracker returns a Tracker for a process that has just started.
@@ -47,10 +48,11 @@ func NewTracker(profile *Profile) *Tracker {
 	return &Tracker{profile: profile, blockers: map[string]bool{}, state: Starting}
 }
 
-// NewTracker returns a Tracker for the process that c starts. It can also read that CLI's transcripts.
+// NewTracker returns a Tracker for the process that c starts. Unlike one made from the profile
+// alone, it knows where the CLI keeps its transcripts and whether it resumes a conversation.
 func (c Command) NewTracker() *Tracker {
 	t := NewTracker(c.profile)
-	t.config = c.config
+	t.config, t.resuming = c.config, c.resumes && c.profile.Hooks.AwaitResume
 	return t
 }
 
@@ -92,10 +94,12 @@ func (t *Tracker) endTurn(byUser bool) {
 func (t *Tracker) Hook(name string, payload []byte) Event {
 	call := parseDocument(payload)
 	event, turnID := t.profile.event(name, call), call.text(t.profile.Hooks.Turn)
+	t.resuming = t.resuming && event.Kind == Ignored
 	switch event.Kind {
 	case PromptSubmitted:
 		t.turn, t.asked, t.stopKey, t.denied, t.yielded = true, false, false, false, false
 		t.turnID, t.prompt, t.lastHook, t.cleared = turnID, event.Prompt, name, false
+		event.Prompt = t.profile.Input.restore(event.Prompt)
 	case TurnStarted:
 		t.turn, t.turnID, t.lastHook = true, turnID, name
 	case TurnEnded, TurnFailed, Interrupted:
@@ -191,6 +195,8 @@ func (t *Tracker) judge() (State, string) {
 		return Busy, "hook " + t.lastHook + " began a turn, and nothing has ended it"
 	case t.seen.cover != "":
 		return Unknown, "the screen shows " + t.seen.cover
+	case t.resuming:
+		return Starting, "no hook has said yet that its conversation is loaded"
 	case !t.started:
 		return Starting, "its input box has not appeared yet"
 	case t.seen.box == BoxNone:

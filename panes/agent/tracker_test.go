@@ -151,6 +151,17 @@ func TestSignalsInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestGeminiIsStartingUntilItHasLoadedItsConversation(t *testing.T) {
+	l, _ := launchIn(t, nil)
+	l.Session = "earlier"
+	tracker := command(t, builtIn(t, "gemini"), l).NewTracker()
+	before := tracker.Assess(recorded(t, "gemini", "fresh")).State
+	tracker.Hook("SessionStart", []byte(`{"source":"resume"}`))
+	if after := tracker.Assess(recorded(t, "gemini", "fresh")).State; before != agent.Starting || after != agent.Idle {
+		t.Errorf("it is %s before the hook, and %s after", before, after)
+	}
+}
+
 func TestARewordedDialogIsUnknown(t *testing.T) {
 	grid := screen.New(40, 10)
 	grid.Write([]byte("────────\r\n❯ \r\n────────\r\nGo ahead?\r\n > Sure"))

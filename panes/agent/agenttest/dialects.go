@@ -162,6 +162,12 @@ func (anthropic) write(w http.ResponseWriter, _ *http.Request, body object, r re
 		object{"type": "message_stop"})
 }
 
+// forcesTool reports whether a request to OpenAI names the tool to call, as one for a title does.
+func forcesTool(body object) bool {
+	_, named := body["tool_choice"].(object)
+	return named
+}
+
 // responses is OpenAI's Responses API.
 type responses struct{}
 
@@ -182,7 +188,7 @@ func (responses) read(body object) conversation {
 			c.heard(joined(item["content"]))
 		}
 	}
-	c.aside = text["format"] != nil
+	c.aside = text["format"] != nil || forcesTool(body)
 	return c
 }
 
@@ -215,8 +221,7 @@ func (chat) read(body object) conversation {
 			c.aside = message["tool_calls"] == nil // unless a prompt follows, the CLI wants a summary or a suggestion
 		}
 	}
-	_, forced := body["tool_choice"].(object) // how a title is asked for
-	c.aside = c.aside || forced || len(c.tools) == 0
+	c.aside = c.aside || forcesTool(body) || len(c.tools) == 0
 	return c
 }
 
