@@ -16,6 +16,8 @@ type boxRule struct {
 	Bottom pattern `json:"bottom"`
 	// Shaded says that the box may have a background colour and blank rows for edges.
 	Shaded bool `json:"shaded"`
+	// Bare says that it may have only blank rows for edges, as in a terminal with few colours.
+	Bare bool `json:"bare"`
 	// Prompt precedes the text on the first row, and is as wide as the indent of the other rows.
 	Prompt pattern `json:"prompt"`
 	// Scrolled takes the place of Prompt when the start of the text is out of sight.
@@ -34,7 +36,10 @@ type boxRule struct {
 }
 
 // A frame is where a box is: the rows of its edges, and the column after its last.
-type frame struct{ top, bottom, right int }
+type frame struct {
+	top, bottom, right int
+	bare               bool // a blank row in the text would be taken for the bottom edge
+}
 
 // A foundBox is an input box on a screen.
 type foundBox struct {
@@ -51,6 +56,10 @@ func (b boxRule) find(view screen.View, rows []string) (foundBox, bool) {
 		return b.read(view, rows, f, &view.Cursor)
 	}
 	if f, found := b.edgesAround(rows, view.Cursor.Y); found {
+		return b.read(view, rows, f, &view.Cursor)
+	}
+	if f, found := b.blanksAround(rows, view.Cursor.Y); found && b.Bare {
+		f.right = view.Cols
 		return b.read(view, rows, f, &view.Cursor)
 	}
 	for y := len(rows) - 1; y > 0 && b.Footer.given(); y-- {
@@ -79,6 +88,15 @@ func (b boxRule) edgesAround(rows []string, y int) (frame, bool) {
 	}
 	f.right, _ = b.Bottom.endColumn(rows[f.bottom])
 	return f, true
+}
+
+func (b boxRule) blanksAround(rows []string, y int) (frame, bool) {
+	first := y
+	for first > 0 && (rows[first] == "" || b.Scrolled.matches(rows[first])) {
+		first--
+	}
+	gap := slices.Index(rows[y+1:], "")
+	return frame{top: first - 1, bottom: y + 1 + gap, bare: true}, first > 0 && rows[first-1] == "" && gap >= 0
 }
 
 func shadeAround(view screen.View, y int) (frame, bool) {
@@ -135,7 +153,7 @@ func (b boxRule) read(view screen.View, rows []string, f frame, cursor *screen.C
 	placeholder := b.Placeholder.matches(squeeze(text))
 	empty := placeholder
 	if cursor != nil {
-		empty = cursor.Y == first && cursor.X == indent && (onlyHints || placeholder)
+		empty = cursor.Y == first && cursor.X == indent && (onlyHints || placeholder) && (text != "" || !f.bare)
 	}
 	if blankRows := strings.HasSuffix(text, "\n"); empty && fromStart && !blankRows {
 		box.condition = BoxEmpty

@@ -61,6 +61,19 @@ func habitsOf(id string) habits {
 //	go test -tags record -run TestRecord/claude ./panes/agent
 func TestRecord(t *testing.T) {
 	for _, id := range []string{"claude", "codex", "gemini", "opencode", "copilot", "kimi", "grok"} {
+		// Each CLI draws its box differently when it is told to use few colours or none.
+		for name, setting := range map[string]string{id + "-16-colours": "FORCE_COLOR=1", id + "-no-colour": "NO_COLOR=1"} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				r := record(t, id, 60, true, setting)
+				r.frame("fresh", ready, "")
+				r.drafts()
+				r.pastes()
+				r.submit(agenttest.Shell("sh -c 'touch x'"))
+				r.frame("permission", asking, "")
+				r.save(name)
+			})
+		}
 		widths := []int{100, 36}
 		if id == "opencode" {
 			widths[1] = 48 // it crashes at 36 by 24

@@ -62,7 +62,7 @@ type recorder struct {
 	frames  []txtar.File
 }
 
-func record(t *testing.T, id string, cols int, trusted bool) *recorder {
+func record(t *testing.T, id string, cols int, trusted bool, env ...string) *recorder {
 	repo, err := os.MkdirTemp("", "repo")
 	if err == nil {
 		err = exec.Command("git", "init", "-q", repo).Run()
@@ -83,6 +83,7 @@ func record(t *testing.T, id string, cols int, trusted bool) *recorder {
 	sandbox := filepath.Dir(os.TempDir())
 	r.private = strings.NewReplacer(sandbox, "/home/"+strings.Repeat("x", len(sandbox)-len("/home/")), filepath.Base(sandbox), strings.Repeat("x", len(filepath.Base(sandbox))))
 
+	r.Env = append(r.Env, env...)
 	self, _ := os.Executable()
 	launch := agent.Launch{Mullion: self, Dir: repo, Scratch: t.TempDir(), Env: append(r.Env, "MULLION_PANE=1", "MULLION_SOCKET="+hooks.Addr().String())}
 	if err := r.profile.AddSetup(launch); err != nil {
