@@ -136,6 +136,11 @@ null.name;`)
 	wantAll(t, must(s.try("a", s.url+"/a.html#same-document"))(t), "/a.html#same-document\nThe console is empty.")
 	s.await(page, "fixed")
 	wantAll(t, must(s.try("a", s.url+"/missing"))(t), "GET "+s.url+"/missing failed: HTTP 404")
+
+	selfSigned := httptest.NewTLSServer(http.FileServer(http.Dir(s.dir)))
+	defer selfSigned.Close()
+	must(s.try("a", selfSigned.URL+"/a.html"))(t)
+	s.await(page, "fixed")
 }
 
 func TestAFloodIsBoundedAndKeepsTheFirstError(t *testing.T) {

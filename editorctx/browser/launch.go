@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 )
@@ -47,6 +49,7 @@ func flags(profile string) []string {
 	flags := []string{
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + profile, "--no-startup-window",
 		"--no-first-run", "--mute-audio", "--disable-gpu", "--disable-extensions", "--disable-crash-reporter",
+		"--allow-insecure-localhost", // A dev server's certificate is self-signed.
 		// Only the page may use the network.
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
 		// Asking for the system's keyring would raise a dialog that nobody expects.
@@ -86,10 +89,15 @@ func launch(ctx context.Context, launcher Launcher, profile string, onEvent func
 		return nil, fmt.Errorf("starting %s: %w", program, err)
 	}
 	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				slog.Error("panic in the browser's events", "cause", cause, "stack", string(debug.Stack()))
+			}
+			in.Close()
+			e.stop()
+			onExit(e)
+		}()
 		e.pipe.listen(in, func(m message) { onEvent(e.session, m) })
-		in.Close()
-		e.stop()
-		onExit(e)
 	}()
 
 	e.send("Browser.setDownloadBehavior", object{"behavior": "deny"})

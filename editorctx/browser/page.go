@@ -179,6 +179,8 @@ func advice(netError string) string {
 		return "Only http, https and files inside the workspace may be loaded."
 	case "ERR_UNSAFE_PORT":
 		return "Browsers refuse that port; serve it on another."
+	case "ERR_CERT_AUTHORITY_INVALID":
+		return "A self-signed certificate is accepted only from localhost."
 	case "ERR_FILE_NOT_FOUND":
 		return "Check the path."
 	default:

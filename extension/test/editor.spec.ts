@@ -179,6 +179,10 @@ test('every key stays with the user while an agent opens a file, a pane and the 
 
 test('what an agent opens takes neither the keys from a pane nor the selection', async ({ code, mullion }) => {
   await press(code, 'Control+a');
+  await code.tab('Browser').click({ button: 'middle' });
+  await expect(code.tab('Browser')).toHaveCount(0);
+  const groups = code.page.locator('.editor-group-container');
+  const groupCount = await groups.count();
   await code.tab(/^Vex/).click();
   await call(mullion, 'open_in_editor', { path: 'style.css' });
   await expect(code.tab('style.css')).toBeVisible();
@@ -187,6 +191,8 @@ test('what an agent opens takes neither the keys from a pane nor the selection',
   await expect(code.tab('Browser')).toHaveClass(/\bactive\b/);
   await code.page.keyboard.type('-here');
   await expect.poll(() => mullion.cli('pane', 'read', 'Vex')).toContain('echo still-here');
+  await expect(groups).toHaveCount(groupCount);
+  await expect(code.group(/^Vex/)).toHaveClass(/\bactive\b/);
   await context(mullion).toMatch(/^[^:]+: notes.txt [^]*Selected 1:1-/);
 });
 
@@ -212,6 +218,7 @@ test('the user answers a question with a button, in words, or not at all', async
   await expect(notification).toBeVisible();
   await code.reload();
   await code.statusItem('question').click();
+  await expect(code.quickPickRows).toHaveCount(4);
   await code.screenshot('editor-question-picker');
   await code.pick(/Do not answer/);
   expect(await answer).toBe('The user chose not to answer.');

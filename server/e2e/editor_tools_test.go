@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
@@ -86,7 +87,15 @@ func TestAHugeBufferIsSyncedAndBadEditsHarmNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	editor.Replace(file, "last", "typed")
-	wantParts(t, agent.Call("read_editor_buffer", servertest.Args{"path": "big.log", "start_line": 1_000_001}), "1000001\ttyped")
+	// JavaScript can send half a surrogate pair. It must still count as one code unit.
+	for _, change := range []string{`"range":{"start":{"line":1000000},"end":{"line":1000000}},"text":"\ud83d"`,
+		`"range":{"start":{"line":1000000,"character":1},"end":{"line":1000000,"character":2}},"text":"T"`} {
+		params := `{"textDocument":{"uri":"` + string(file) + `"},"contentChanges":[{` + change + `}]}`
+		if err := rpc.Notify(editor.Conn, api.Notification[jsontext.Value](api.DocumentChanged), jsontext.Value(params)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantParts(t, agent.Call("read_editor_buffer", servertest.Args{"path": "big.log", "start_line": 1_000_001}), "1000001\t\uFFFDTyped")
 }
 
 func TestAnAgentShowsAFileAndGetsItsProblems(t *testing.T) {
@@ -197,4 +206,17 @@ func BenchmarkEditorTools(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestAFrozenWindowBehindDoesNotStopTheAnswer(t *testing.T) {
+	t.Parallel()
+	d := servertest.Start(t)
+	gittest.Write(t, d.Dir, "a.go", "package a")
+	d.Editor(servertest.OnAsk(api.EditorLook, func(ctx context.Context, _ api.None) (api.EditorView, error) {
+		<-ctx.Done()
+		return api.EditorView{}, ctx.Err()
+	}))
+	front := d.Editor()
+	front.Select(front.Open("a.go"), "package")
+	wantParts(t, d.MCP(d.Shell("cat")).Call("get_editor_context", nil), "Active: a.go")
 }

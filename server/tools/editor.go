@@ -23,6 +23,8 @@ import (
 const (
 	// editorPatience is long because another extension can hold up the window's answer.
 	editorPatience = 20 * time.Second
+	// backPatience is for a window behind that one, which must not hold up every call if it has frozen.
+	backPatience = 2 * time.Second
 
 	defaultQuestionSeconds = 300
 	maxQuestionSeconds     = 3600
@@ -79,10 +81,11 @@ func (c Caller) whereabouts(ctx context.Context) editorctx.Caller {
 func (c Caller) Look(ctx context.Context) (*editorctx.Snapshot, error) {
 	where := c.whereabouts(ctx)
 	var seen []editorctx.Window
+	patience := editorPatience
 	for _, window := range c.Workspace.Windows() {
-		view, err := askWindow(ctx, window, api.EditorLook, api.None{})
+		view, err := askWindow(ctx, window, patience, api.EditorLook, api.None{})
 		if err == nil {
-			seen = append(seen, editorctx.Window{Documents: window.Documents, View: view})
+			seen, patience = append(seen, editorctx.Window{Documents: window.Documents, View: view}), backPatience
 		} else if len(seen) == 0 && !errors.Is(err, rpc.ErrClosed) {
 			return nil, err
 		}
@@ -90,12 +93,12 @@ func (c Caller) Look(ctx context.Context) (*editorctx.Snapshot, error) {
 	return editorctx.NewSnapshot(where, seen), nil
 }
 
-func askWindow[P, R any](ctx context.Context, window *workspace.Window, ask api.Ask[P, R], params P) (R, error) {
-	ctx, cancel := context.WithTimeout(ctx, editorPatience)
+func askWindow[P, R any](ctx context.Context, window *workspace.Window, patience time.Duration, ask api.Ask[P, R], params P) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	result, err := rpc.Call(ctx, window.Conn, ask, params)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("the editor did not answer in %v; it may be busy, so try again", editorPatience)
+		err = fmt.Errorf("the editor did not answer in %v; it may be busy, so try again", patience)
 	} else if err != nil {
 		err = fmt.Errorf("the editor could not do that: %w", err)
 	}
@@ -131,7 +134,7 @@ func diagnostics(ctx context.Context, c Caller, a fileArguments) (string, error)
 	if window == nil {
 		return "", errors.New("no editor window shows this workspace, so nothing is being checked; run the project's compiler or linter")
 	}
-	problems, err := askWindow(ctx, window, api.EditorProblems, api.None{})
+	problems, err := askWindow(ctx, window, editorPatience, api.EditorProblems, api.None{})
 	if err != nil {
 		return "", err
 	}
@@ -155,7 +158,7 @@ func openInEditor(ctx context.Context, c Caller, a fileArguments) (string, error
 	if err != nil {
 		return "", err
 	}
-	shown, err := askWindow(ctx, window, api.DocumentShow, target)
+	shown, err := askWindow(ctx, window, editorPatience, api.DocumentShow, target)
 	if err == nil && !shown.Success {
 		err = fmt.Errorf("the editor could not show %s; give the user the path instead", a.Path)
 	}

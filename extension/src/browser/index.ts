@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { isAgent, type Host } from '../host';
+import { spareColumn } from '../host/column';
 import { PageTab } from './tab';
 
 const viewType = 'mullion.browser';
@@ -14,7 +15,7 @@ export function activate(host: Host): void {
     panel.onDidDispose(() => tabs.delete(pane));
   };
   const create = (pane: string, preserveFocus: boolean) => {
-    const place = { viewColumn: vscode.ViewColumn.Beside, preserveFocus };
+    const place = { viewColumn: spareColumn(), preserveFocus };
     adopt(pane, vscode.window.createWebviewPanel(viewType, 'Browser', place));
   };
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { LspShowDocumentParams, LspShowDocumentResult } from '../api.gen';
 import type { Host } from '../host';
+import { spareColumn } from '../host/column';
 import { until } from '../host/until';
 import { urisOf, type Observer } from './view';
 
@@ -42,7 +43,7 @@ export class Presenter {
     const editor =
       vscode.window.visibleTextEditors.find((each) => each.document === document) ??
       (await vscode.window.showTextDocument(document, {
-        viewColumn: spareColumn(isIt),
+        viewColumn: spareColumn((tab) => urisOf(tab).some(isIt)),
         preserveFocus: true,
         preview: false,
         selection: cursor,
@@ -66,13 +67,4 @@ export class Presenter {
 async function asText(uri: vscode.Uri): Promise<vscode.TextDocument | undefined> {
   if (uri.path.endsWith('.ipynb')) return undefined;
   return vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
-}
-
-/** A column where a new tab covers neither what the user is typing in nor a pane, nor a page. */
-function spareColumn(isIt: (uri: vscode.Uri) => boolean): vscode.ViewColumn {
-  const spare = vscode.window.tabGroups.all.filter(
-    ({ isActive, activeTab }) => !activeTab || (!isActive && urisOf(activeTab).length > 0),
-  );
-  const group = spare.find(({ tabs }) => tabs.flatMap(urisOf).some(isIt)) ?? spare[0];
-  return group?.viewColumn ?? vscode.ViewColumn.Beside;
 }
