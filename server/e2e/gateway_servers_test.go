@@ -55,7 +55,8 @@ func serverProgram(t testing.TB, name string) string {
 func compareWithDirect(t *testing.T, d *servertest.Daemon, direct sdkPlan, reset func()) string {
 	t.Helper()
 	pane := d.Shell("exec sleep 600")
-	builtin := d.MCP(pane).Tools()
+	bridge := []string{d.Binary, "mcp", "--pane", pane.ID}
+	own := sdkPlan{Argv: bridge, Steps: []byte(`[["listTools"], ["listPrompts"]]`)}.run(d) // Mullion's, which come first
 	add := []string{"server", "add", "real"}
 	for name, value := range direct.Env {
 		add = append(add, "--env", name+"="+value)
@@ -64,7 +65,7 @@ func compareWithDirect(t *testing.T, d *servertest.Daemon, direct sdkPlan, reset
 	d.Must("server", "on", "real")
 
 	through := direct
-	through.Argv, through.Env = []string{d.Binary, "mcp", "--pane", pane.ID}, nil
+	through.Argv, through.Env = bridge, nil
 	through.Steps = bytes.ReplaceAll(direct.Steps, []byte(`"@`), []byte(`"real_`))
 	direct.Steps = bytes.ReplaceAll(direct.Steps, []byte(`"@`), []byte(`"`))
 
@@ -73,15 +74,9 @@ func compareWithDirect(t *testing.T, d *servertest.Daemon, direct sdkPlan, reset
 		reset()
 		lines := plan.run(d)
 		for i, line := range lines {
-			var listing struct {
-				ListTools struct {
-					Tools []jsontext.Value `json:"tools"`
-				} `json:"listTools"`
-			}
-			if json.Unmarshal([]byte(line), &listing) == nil && plan.Argv[0] == d.Binary && len(listing.ListTools.Tools) > len(builtin) {
-				for _, tool := range listing.ListTools.Tools[:len(builtin)] {
-					line = strings.Replace(line, string(tool)+",", "", 1)
-				}
+			for _, list := range own {
+				items := list[strings.Index(list, "[")+1 : strings.LastIndex(list, "]")]
+				line = strings.Replace(line, "["+items+",", "[", 1)
 			}
 			lines[i] = clock.ReplaceAllString(strings.ReplaceAll(line, `"name":"real_`, `"name":"`), "TIME")
 		}

@@ -27,6 +27,21 @@ var (
 	ErrBacklog = fmt.Errorf("it has left over %d MiB of messages unread", maxBacklog>>20)
 )
 
+// A buffer is reused, so that large messages do not keep the garbage collector busy.
+type buffer struct {
+	data    []byte
+	written int
+}
+
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
+func newBuffer() *buffer { return buffers.Get().(*buffer) }
+
+func (b *buffer) free() {
+	*b = buffer{data: b.data[:0]}
+	buffers.Put(b)
+}
+
 // A Reader reads lines of bounded length.
 type Reader struct {
 	in       *bufio.Reader
@@ -43,29 +58,29 @@ func NewReader(in io.Reader, limit int) *Reader {
 // may keep. A line over the limit gives its start and [ErrTooLong] at once,
 // and reading goes on after it.
 func (r *Reader) Line() ([]byte, error) {
-	var (
-		parts [][]byte
-		size  int
-	)
+	var start *buffer // of a line that takes several reads
 	for {
-		part, err := r.in.ReadSlice('\n')
+		line, err := r.in.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
 		if r.skipping && (more || err == nil) {
 			r.skipping = more
 			continue
 		}
-		size += len(part)
+		if more && start == nil {
+			start = newBuffer()
+			defer start.free()
+		}
+		if start != nil {
+			start.data = append(start.data, line...)
+			line = start.data
+		}
 		switch {
-		case size > r.limit:
+		case len(line) > r.limit:
 			r.skipping = more
-			if len(parts) > 0 {
-				return parts[0], ErrTooLong
-			}
-			return bytes.Clone(part), ErrTooLong
+			return bytes.Clone(line[:min(r.limit, r.in.Size())]), ErrTooLong
 		case more:
-			parts = append(parts, bytes.Clone(part))
-		case err == nil, errors.Is(err, io.EOF) && size > 0 && !r.skipping:
-			return bytes.TrimRight(bytes.Join(append(parts, part), nil), "\r\n"), nil
+		case err == nil, errors.Is(err, io.EOF) && len(line) > 0 && !r.skipping:
+			return bytes.Clone(bytes.TrimRight(line, "\r\n")), nil
 		default:
 			return nil, err
 		}
@@ -80,8 +95,7 @@ type Writer struct {
 	onBroken func()
 
 	mu      sync.Mutex
-	scratch []byte
-	queue   [][]byte
+	queue   []*buffer
 	queued  int           // bytes
 	drained chan struct{} // non-nil while the queue is being written
 	err     error
@@ -103,15 +117,16 @@ func (w *Writer) Send(m Message) error {
 	case w.queued > maxBacklog:
 		return ErrBacklog
 	}
-	w.scratch = append(m.Append(w.scratch[:0]), '\n')
-	rest := w.scratch
+	line := newBuffer()
+	line.data = append(m.Append(line.data), '\n')
 	if w.drained == nil {
-		rest = rest[w.offer(rest):]
+		line.written = w.offer(line.data)
 	}
-	if len(rest) == 0 {
+	if line.written == len(line.data) {
+		line.free()
 		return nil
 	}
-	w.queue, w.queued, w.scratch = append(w.queue, rest), w.queued+len(rest), nil
+	w.queue, w.queued = append(w.queue, line), w.queued+len(line.data)
 	if w.drained == nil {
 		w.drained = make(chan struct{})
 		go w.drain()
@@ -134,12 +149,13 @@ func (w *Writer) drain() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for len(w.queue) > 0 && w.err == nil {
-		data := w.queue[0]
+		line := w.queue[0]
 		w.queue[0], w.queue = nil, w.queue[1:]
 		w.mu.Unlock()
-		_, err := w.file.Write(data)
+		_, err := w.file.Write(line.data[line.written:])
 		w.mu.Lock()
-		w.queued -= len(data)
+		w.queued -= len(line.data)
+		line.free()
 		if err != nil && w.err == nil {
 			w.err = err
 			w.onBroken()
