@@ -38,6 +38,7 @@ func (p *Profile) Shows(boxText, pasted string) bool {
 	if start, end, found := p.Input.Pasted.find(shown); found && start == 0 && end == len(shown) {
 		return true
 	}
+	pasted = strings.Join(strings.FieldsFunc(pasted, func(r rune) bool { return strings.ContainsRune(p.Screen.Specks, r) }), "")
 	pasted = strings.TrimSpace(pasted)
 	lastLine := squeeze(pasted[strings.LastIndexByte(pasted, '\n')+1:])
 	return shown != "" && len(shown) >= len(lastLine) && strings.HasSuffix(squeeze(pasted), shown)

@@ -12,6 +12,8 @@ import (
 // conversation, where an answer can quote any dialog or status line.
 type screenRules struct {
 	Box boxRule `json:"box"`
+	// Specks are the characters of an animation that plays in blank cells, the box's among them.
+	Specks string `json:"specks"`
 	// Busy shows a running turn, and Dialogs a question for the user.
 	Busy    []textRule `json:"busy"`
 	Dialogs []textRule `json:"dialogs"`
@@ -55,6 +57,7 @@ type reading struct {
 }
 
 func (r screenRules) read(view screen.View) reading {
+	view = r.withoutSpecks(view)
 	rows := make([]string, len(view.Lines))
 	for y, line := range view.Lines {
 		rows[y] = strings.TrimRight(strings.ReplaceAll(line.Text(), "\u00a0", " "), " ")
@@ -83,6 +86,27 @@ func (r screenRules) read(view screen.View) reading {
 		seen.refusals = r.refusalKeys(rows)
 	}
 	return seen
+}
+
+func (r screenRules) withoutSpecks(view screen.View) screen.View {
+	if r.Specks == "" {
+		return view
+	}
+	isSpeck := func(cell screen.Cell) bool { return strings.ContainsAny(cell.Text, r.Specks) }
+	view.Lines = slices.Clone(view.Lines)
+	for y, line := range view.Lines {
+		if !slices.ContainsFunc(line.Cells, isSpeck) {
+			continue
+		}
+		cells := slices.Clone(line.Cells)
+		for x := range cells {
+			if isSpeck(cells[x]) {
+				cells[x].Text = " "
+			}
+		}
+		view.Lines[y].Cells = cells
+	}
+	return view
 }
 
 func (r screenRules) refusalKeys(rows []string) (keys []string) {

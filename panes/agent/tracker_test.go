@@ -173,6 +173,16 @@ func TestARewordedDialogIsUnknown(t *testing.T) {
 	}
 }
 
+func TestCodexsSparklesAreNoDraft(t *testing.T) {
+	grid := screen.New(40, 10)
+	grid.Write([]byte("\x1b[100m  ⠁  ⡀\r\n›⠂\x1b[2mAsk Codex to do anything\x1b[22m⡀   ⠈\r\n⠠   ⢀\x1b[2;3H"))
+	tracker := agent.NewTracker(builtIn(t, "codex"))
+	tracker.Status("state=idle")
+	if verdict := tracker.Assess(grid.View()); label(verdict) != "idle, empty" {
+		t.Errorf("got %s with %q (%s)", label(verdict), verdict.BoxText, verdict.Why)
+	}
+}
+
 func TestShowsOnlyAWholePasteAndNothingElse(t *testing.T) {
 	const pasted = "[message from Vex]\nsome\twords\n[end 42]"
 	claude := builtIn(t, "claude")
