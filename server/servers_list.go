@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"mullion/panes"
@@ -111,7 +112,10 @@ func (d *Daemon) describeServer(seat registry.Seat, s registry.Server) api.Serve
 
 // describeStarted is describeServer for a server that has just been started, which is an error if it failed.
 func (d *Daemon) describeStarted(seat registry.Seat, s registry.Server, status gateway.Status) (api.Server, error) {
-	return d.withStatus(seat, s, status), startFailure(s, status)
+	if err := startFailure(s, status); err != nil {
+		return api.Server{}, fmt.Errorf("%s did not connect: %w", s.Name, err)
+	}
+	return d.withStatus(seat, s, status), nil
 }
 
 func startFailure(s registry.Server, status gateway.Status) error {

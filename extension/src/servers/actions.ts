@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import type { Server, ServerInput, ServerPlace, ServerRef, StalePane } from '../api.gen';
-import { confirm, counted, plain, type Host } from '../host';
+import { confirm, plain, type Host } from '../host';
 import { ServerForm } from './form';
 import type { ServerList } from './list';
 import { showLog } from './log';
 import { logIn } from './login';
 import { describeServer, statusIcon } from './look';
+import { connected, connecting } from './progress';
 import type { Row } from './view';
 
 /** Registers the commands that act on the server of a row, or on one that the user picks. */
@@ -86,24 +87,6 @@ export async function restartStale(host: Host, stale: StalePane[]): Promise<void
   await restarted;
 }
 
-export function connected({ status, tools }: Server): string {
-  return status === 'needs-auth' ? 'needs a login' : `connected · ${counted(tools, 'tool')}`;
-}
-
-/** Shows progress that can be cancelled. */
-export async function cancellable<T>(title: string, work: (token: vscode.CancellationToken) => Promise<T>): Promise<T> {
-  const options = { location: vscode.ProgressLocation.Notification, title: plain(title), cancellable: true };
-  return vscode.window.withProgress(options, (_, token) =>
-    work(token).catch((error: unknown) => {
-      throw token.isCancellationRequested ? new vscode.CancellationError() : error;
-    }),
-  );
-}
-
-export function connecting<T>(name: string, work: (token: vscode.CancellationToken) => Promise<T>): Promise<T> {
-  return cancellable(`Connecting to ${name}…`, work);
-}
-
 /** Asks for each input in turn. Dismissing one cancels the command. */
 export async function askFor(server: string, inputs: ServerInput[]): Promise<Record<string, string>> {
   const values: Record<string, string> = {};
@@ -127,10 +110,12 @@ async function enterKeys(host: Host, ref: ServerRef, { name, keys = [], missing,
   await host.daemon.request('mullion/server/keys', { ...ref, values: await askFor(name, inputs) });
 }
 
-export async function trust(host: Host, place: ServerPlace, { name, review }: Server): Promise<void> {
-  if (!review) return;
+/** Shows a repo's entry, and says whether the user has trusted it. */
+export async function trust(host: Host, place: ServerPlace, { name, review }: Server): Promise<boolean> {
+  if (!review) return true;
   const detail = `${review.text}\n\nThis comes from ${review.file} and runs with your rights. If it changes, you are asked again.`;
-  if (!(await confirm(`Trust ${name}?`, detail, 'Trust'))) return;
+  if (!(await confirm(`Trust ${name}?`, detail, 'Trust'))) return false;
   const server = await host.daemon.request('mullion/server/trust', { ...place, name, digest: review.digest });
   if (server.missing) await enterKeys(host, { ...place, name, scope: 'repo' }, server);
+  return true;
 }

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import type { Import, Proposal, ProposalAnswer, ServerPlace } from '../api.gen';
 import { confirm, oneLine, plain, type Host } from '../host';
-import { askFor, connected, connecting } from './actions';
+import { askFor } from './actions';
 import { ServerForm } from './form';
 import { logIn } from './login';
 import { setSwitch } from './paneMenu';
+import { connected, connecting } from './progress';
 
 /** Offers the form, an import and the catalog. */
 export async function addServer(host: Host, place: ServerPlace): Promise<void> {

@@ -1,7 +1,8 @@
 import type { ToolCall } from '../api.gen';
 import type { CallsUpdate, CallsWish } from './calls';
 import './calls.css';
-import { element, extension } from './dom';
+import { element } from '../host/dom';
+import { extension } from './channel';
 
 const post = (wish: CallsWish) => extension.postMessage(wish);
 

@@ -1,5 +1,6 @@
 import type { Draft, ServerEntry, ServerInput, ServerShare } from '../api.gen';
-import { element, extension } from './dom';
+import { element } from '../host/dom';
+import { extension } from './channel';
 import './form.css';
 import { button, field, keyLink, Pairs, SecretBox, textBox } from './formFields';
 import type { FormSetup, FromForm, Outcome, ScopeChoice, Step, ToForm } from './formMessages';
@@ -91,11 +92,11 @@ function fill(
   const later = remaining.length > 0 ? [`After this one: ${remaining.join(', ')}`] : [];
   const folder = entry.cwd ? [`It starts in ${entry.cwd}`] : [];
   notes.replaceChildren(...[...(draft.notes ?? []), ...folder, ...later].map((note) => element('li', {}, note)));
-  ask(inputs, Boolean(fields.disabled));
+  ask(inputs, fields.disabled);
   showKind();
   report();
   // An agent's request waits for the user to come to it.
-  if (document.hasFocus()) ([...answers.values()][0] ?? (draft.name ? name : snippet)).focus();
+  if (!setup.asker && document.hasFocus()) ([...answers.values()][0] ?? (draft.name ? name : snippet)).focus();
 }
 
 function ask(inputs: ServerInput[], afresh: boolean): void {
@@ -182,7 +183,7 @@ function start(title: string): void {
       element(
         'p',
         { className: 'hint' },
-        `Nothing runs until you connect. ${setup.asker} does not see the keys that you type here.`,
+        `Nothing runs until you connect. Keys that you type go to this server, not to ${setup.asker}.`,
       ),
     );
   }

@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import type { Draft, Server, ServerPlace } from '../api.gen';
 import { errorMessage, isAgent, loadPage, type Host } from '../host';
-import { connected } from './actions';
+import { spareColumn } from '../host/column';
 import type { FormSetup, FromForm, Outcome, ScopeChoice, Submission, ToForm } from './formMessages';
 import { showLog } from './log';
 import { logIn } from './login';
 import { setSwitch } from './paneMenu';
+import { connected } from './progress';
 
 /** The form that adds or edits a server. Nothing is run or saved until the user submits it. */
 export class ServerForm {
@@ -28,9 +29,7 @@ export class ServerForm {
   ) {
     const name = setup.drafts[0]?.name ?? 'Server';
     // An agent's request must not take the keyboard, nor cover what the user is typing in.
-    const where = setup.asker
-      ? { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true }
-      : vscode.ViewColumn.Active;
+    const where = setup.asker ? { viewColumn: spareColumn(), preserveFocus: true } : vscode.ViewColumn.Active;
     this.panel = vscode.window.createWebviewPanel(
       'mullion.serverForm',
       `${setup.edit ? 'Edit' : 'Add'} ${name}`,

@@ -1,4 +1,4 @@
-import { element } from './dom';
+import { element } from '../host/dom';
 
 let lastId = 0;
 

@@ -6,6 +6,7 @@ import { CallsPanel } from './calls';
 import { raiseFlags } from './flag';
 import { ServerList } from './list';
 import { provideLogs } from './log';
+import { registerLoginLinks } from './login';
 import { choosePaneServers } from './paneMenu';
 import { showServersView } from './view';
 
@@ -15,6 +16,7 @@ export function activate(host: Host): void {
   const calls = new CallsPanel(host);
   showServersView(host, list);
   registerActions(host, list);
+  registerLoginLinks(host);
   raiseFlags(host, list);
   provideLogs(host, list);
 

@@ -1,44 +1,66 @@
 import * as vscode from 'vscode';
 import type { Server, ServerRef } from '../api.gen';
 import type { Host } from '../host';
-import { cancellable, connected } from './actions';
+import { cancellable, connected } from './progress';
+
+/** The addresses of the logins under way, by server. */
+const pending = new Map<string, URL>();
+
+/** Registers the links of a login's notification, which lasts as long as the login does. */
+export function registerLoginLinks(host: Host): void {
+  host.command('mullion.copyLoginAddress', (name: string) =>
+    vscode.env.clipboard.writeText(pending.get(name)?.href ?? ''),
+  );
+  host.command('mullion.pasteLoginAddress', (name: string) => {
+    const url = pending.get(name);
+    return url && relayCallback(callbackOf(url));
+  });
+}
 
 /** Opens a server's login in the user's browser, and waits for it to come back. */
 export async function logIn(host: Host, ref: ServerRef): Promise<Server> {
-  const server = await cancellable(`Logging in to ${ref.name}…`, async (token) => {
+  const server = await cancellable(`Logging in to ${ref.name}`, async (token, say) => {
     const login = await host.daemon.request('mullion/server/login', ref, token);
-    const done = host.daemon.request('mullion/server/loginWait', login, token);
-    void host.guard(() => openLogin(host, ref.name, new URL(login.url)));
-    return done;
+    const url = new URL(login.url);
+    pending.set(ref.name, url);
+    void host.guard(() => openLogin(ref.name, url, say));
+    try {
+      return await host.daemon.request('mullion/server/loginWait', login, token);
+    } finally {
+      if (pending.get(ref.name) === url) pending.delete(ref.name);
+    }
   });
   host.tell('info', `${server.name}: ${connected(server)}`);
   return server;
 }
 
-async function openLogin(host: Host, name: string, url: URL): Promise<void> {
+function callbackOf(login: URL): URL {
+  return new URL(login.searchParams.get('redirect_uri') ?? '');
+}
+
+async function openLogin(name: string, url: URL, say: (message: string) => void): Promise<void> {
   if (!/^https?:$/.test(url.protocol)) throw new Error(`${name} gave a login address that is not a web page.`);
-  const actions: Record<string, () => unknown> = { 'Copy Address': () => vscode.env.clipboard.writeText(url.href) };
-  let text = `Finish logging in to ${name} in your browser.`;
+  const link = (label: string, command: string) =>
+    `[${label}](command:${command}?${encodeURIComponent(`["${name}"]`)})`;
+  let text = `finish in your browser, or ${link('copy the address', 'mullion.copyLoginAddress')}.`;
 
   // Over a remote connection the callback listens on the far machine. This forwards its port to the browser's.
-  const callback = new URL(url.searchParams.get('redirect_uri') ?? '');
-  const forwarded = await vscode.env.asExternalUri(vscode.Uri.parse(callback.origin));
-  if (!['localhost', '127.0.0.1'].some((local) => forwarded.authority === `${local}:${callback.port}`)) {
-    text += ' If it ends on a page that does not load, paste the address of that page.';
-    actions['Paste Address…'] = () => relayCallback(callback);
+  const { origin, port } = callbackOf(url);
+  const forwarded = await vscode.env.asExternalUri(vscode.Uri.parse(origin));
+  if (![`localhost:${port}`, `127.0.0.1:${port}`].includes(forwarded.authority)) {
+    text += ` If it ends on a page that does not load, ${link('paste its address', 'mullion.pasteLoginAddress')}.`;
   }
-  host.tell('info', text, actions);
+  say(text);
   // A Uri would decode the query and encode it another way. VS Code opens a string as it is.
   await vscode.env.openExternal(url.href as unknown as vscode.Uri);
 }
 
 /** For an editor that runs in a browser, and so cannot forward a port. */
-async function relayCallback(callback: URL): Promise<void> {
+async function relayCallback({ href }: URL): Promise<void> {
   const address = await vscode.window.showInputBox({
     title: 'The address of the page that did not load',
     ignoreFocusOut: true,
-    validateInput: (text) =>
-      text.trim().startsWith(`${callback.href}?`) ? undefined : `It starts with ${callback.href}?`,
+    validateInput: (text) => (text.trim().startsWith(`${href}?`) ? undefined : `It starts with ${href}?`),
   });
   if (address) await fetch(address.trim());
 }

@@ -1,11 +1,13 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { Server, Servers, SwitchParams } from '../api.gen';
 import { counted, oneLine, type Host } from '../host';
+import { trust } from './actions';
 import type { ServerList } from './list';
 import { describeChoice, describeServer, onOrOff, statusIcon, statusWord } from './look';
 
-const { Collapsed } = vscode.TreeItemCollapsibleState;
+const { Collapsed, None } = vscode.TreeItemCollapsibleState;
 const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
 const sharing = {
   all: 'All panes share one process',
@@ -13,42 +15,80 @@ const sharing = {
   pane: 'One process for each pane',
 };
 
+/** It takes no arguments, because VS Code forgets those each time that it redraws the row. */
+const clickCommand = { title: 'Open', command: 'mullion.clickServerRow' };
+
 export interface Row extends vscode.TreeItem {
   server?: Server;
   /** The switch that its checkbox sets, and that resetting it clears. */
   control?: SwitchParams;
-  children?: () => Row[];
+  /** The command that a click runs, with the row. */
+  click?: string;
+  children?: Row[];
+}
+
+/** VS Code drops a click on a row that it is redrawing, so only the rows that changed are redrawn. */
+class Rows implements vscode.TreeDataProvider<Row> {
+  private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private top: Row[] = [];
+
+  getTreeItem(row: Row): Row {
+    return row;
+  }
+
+  getChildren(row?: Row): Row[] | undefined {
+    return row ? row.children : this.top;
+  }
+
+  show(rows: Row[]): void {
+    const shape = (all: Row[]) => JSON.stringify(all.map((row) => row.id ?? row));
+    if (shape(rows) !== shape(this.top)) {
+      this.top = rows;
+      this.changed.fire(undefined);
+      return;
+    }
+    const changed = this.top.flatMap((row, i) => (isDeepStrictEqual(row, rows[i]) ? [] : Object.assign(row, rows[i])));
+    if (changed.length > 0) this.changed.fire(changed);
+  }
 }
 
 export function showServersView(host: Host, list: ServerList): void {
-  const view = vscode.window.createTreeView<Row>('mullion.servers', {
+  const rows = new Rows();
+  const view = vscode.window.createTreeView('mullion.servers', {
+    treeDataProvider: rows,
     manageCheckboxStateManually: true,
-    treeDataProvider: {
-      onDidChangeTreeData: list.onDidChange,
-      getTreeItem: (row) => row,
-      getChildren: (row) => (row ? row.children?.() : topRows(host, list)),
-    },
   });
-  const set = async (control: SwitchParams | undefined, on?: boolean) => {
+  const set = async ({ control, server }: Row, on?: boolean) => {
+    let done = false;
     try {
-      if (control) await host.daemon.request('mullion/server/switch', { ...control, on });
+      if (!control || (server && !(await trust(host, control, server)))) return;
+      await host.daemon.request('mullion/server/switch', { ...control, on });
+      done = true;
     } finally {
-      await list.load(); // A refused click must not stay ticked.
+      // VS Code has ticked the row already.
+      if (!done) rows.show([]);
+      await list.load();
     }
   };
   host.own(
     view,
     view.onDidChangeCheckboxState(async ({ items }) => {
-      for (const [row, state] of items) await host.guard(() => set(row.control, state === Checked));
+      for (const [row, state] of items) await host.guard(() => set(row, state === Checked));
     }),
     list.onDidChange(() => {
+      rows.show(topRows(host, list));
       view.description = list.project?.name;
       const stale = list.current.restarts.some(({ elsewhere }) => !elsewhere);
       void vscode.commands.executeCommand('setContext', 'mullion.staleAgents', stale);
       void vscode.commands.executeCommand('setContext', 'mullion.severalProjects', list.project !== undefined);
     }),
   );
-  host.command('mullion.resetSwitch', (row: Row) => set(row.control));
+  host.command(clickCommand.command, () => {
+    const [row] = view.selection;
+    return row?.click && vscode.commands.executeCommand(row.click, row);
+  });
+  host.command('mullion.resetSwitch', (row?: Row) => row && set(row));
 }
 
 function topRows(host: Host, list: ServerList): Row[] {
@@ -103,7 +143,8 @@ function serverRow(host: Host, list: ServerList, server: Server): Row {
   const trusted = status !== 'untrusted';
   const id = [scope, pane, name].join('/');
   const control = { ...list.placeOf(server), name };
-  const row: Row = {
+  const click = server.missing ? 'mullion.serverKeys' : clicks[status];
+  return {
     id,
     server,
     control,
@@ -113,7 +154,7 @@ function serverRow(host: Host, list: ServerList, server: Server): Row {
     tooltip: [
       `${name}: ${statusWord(server)}, ${describeChoice(server)}`,
       server.summary,
-      sharing[server.share],
+      `${sharing[server.share]}. Running now: ${server.processes}`,
       server.error,
     ]
       .filter(Boolean)
@@ -121,22 +162,18 @@ function serverRow(host: Host, list: ServerList, server: Server): Row {
     contextValue: ['server', trusted ? 'trusted' : 'untrusted', server.remote && 'remote', server.keys && 'keys', '']
       .filter((word) => typeof word === 'string')
       .join(' '),
-  };
-  const click = server.missing ? 'serverKeys' : clicks[status];
-  if (click) row.command = { title: name, command: `mullion.${click}`, arguments: [{ server }] };
-  if (!trusted) return row;
-  return {
-    ...row,
-    checkboxState: checkbox(server.enabled, `Use ${name} in ${owner || 'this project'}`),
-    collapsibleState: Collapsed,
-    children: () => [...(pane ? [] : switchRows(host, server, control)), ...toolRows(id, server, control)],
+    click,
+    command: click ? clickCommand : undefined,
+    checkboxState: checkbox(trusted && server.enabled, `Use ${name} in ${owner || 'this project'}`),
+    collapsibleState: trusted ? Collapsed : None,
+    children: [...(pane ? [] : switchRows(host, server, control)), ...toolRows(id, server, control)],
   };
 }
 
 const clicks: Partial<Record<Server['status'], string>> = {
-  errored: 'serverLog',
-  'needs-auth': 'serverLogin',
-  untrusted: 'trustServer',
+  errored: 'mullion.serverLog',
+  'needs-auth': 'mullion.serverLogin',
+  untrusted: 'mullion.trustServer',
 };
 
 function switchRows(host: Host, { name, switches, overrides = {} }: Server, control: SwitchParams): Row[] {
@@ -156,7 +193,9 @@ function switchRows(host: Host, { name, switches, overrides = {} }: Server, cont
       description: onOrOff(switches.everywhere),
       tooltip: "Clear this project's own switch.",
       iconPath: new vscode.ThemeIcon('discard'),
-      command: { title: 'Reset', command: 'mullion.resetSwitch', arguments: [{ control }] },
+      control,
+      click: 'mullion.resetSwitch',
+      command: clickCommand,
     });
   }
   for (const pane of host.panes.all.filter(({ id }) => id in overrides)) {
@@ -175,14 +214,13 @@ function switchRows(host: Host, { name, switches, overrides = {} }: Server, cont
 function toolRows(id: string, { toolList }: Server, control: SwitchParams): Row[] {
   if (toolList.length === 0) return [];
   const off = toolList.filter(({ enabled }) => !enabled).length;
-  const children = () =>
-    toolList.map(({ name, description, enabled }) => ({
-      label: name,
-      description: oneLine(description),
-      tooltip: description.slice(0, 1000),
-      checkboxState: checkbox(enabled, `Use ${name}`),
-      control: { ...control, tool: name },
-    }));
+  const children = toolList.map(({ name, description, enabled }) => ({
+    label: name,
+    description: oneLine(description),
+    tooltip: description.slice(0, 1000),
+    checkboxState: checkbox(enabled, `Use ${name}`),
+    control: { ...control, tool: name },
+  }));
   return [
     {
       id: `${id}/tools`,
