@@ -122,6 +122,9 @@ func (s *Snapshot) describeTabs() string {
 		if tab.Dirty {
 			b.WriteString(" (unsaved)")
 		}
+		if tab.Showing {
+			b.WriteString(" (on screen)")
+		}
 	}
 	return b.String()
 }

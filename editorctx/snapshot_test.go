@@ -210,7 +210,7 @@ func TestEverySelectionIsDescribed(t *testing.T) {
 	a, b := d.write("a.go", "", -20), d.write("sub/b.go", "b", -20)
 	d.open(a, "😀 := one\r\n```\r\ntwo").Dirty = true
 	d.open(b, "b")
-	d.View.Tabs[0].Dirty, d.View.Tabs[1].Diff = true, true
+	d.View.Tabs[0].Dirty, d.View.Tabs[1].Diff, d.View.Tabs[1].Showing = true, true, true
 	d.View.Editors = []Editor{
 		{URI: a, Selections: []protocol.Range{between(0, 9, 0, 6), between(1, 0, 2, 1)}},
 		{URI: b, Selections: []protocol.Range{{}}, Visible: &protocol.Range{}},
@@ -232,7 +232,7 @@ Cursor at line 1, column 1.
 
 Tabs:
 a.go (unsaved)
-sub/b.go (diff)`, "'", "`"), d.look().Describe()); diff != "" {
+sub/b.go (diff) (on screen)`, "'", "`"), d.look().Describe()); diff != "" {
 		t.Error(diff)
 	}
 

@@ -18,6 +18,8 @@ type Tab struct {
 	URI   uri.URI `json:"uri"`
 	Dirty bool    `json:"dirty,omitzero"`
 	Diff  bool    `json:"diff,omitzero"`
+	// Showing marks the front tab of a group. It is all that tells of a picture, which has no Editor.
+	Showing bool `json:"showing,omitzero"`
 }
 
 // An Editor is a text editor on a document or a notebook cell.

@@ -116,7 +116,7 @@ test('notebook cells and both sides of a diff are seen', async ({ code, mullion 
 
   await edit(code, 'cart.txt');
   await code.command('Git: Open Changes');
-  await context(mullion).toContain('cart.txt (diff)');
+  await context(mullion).toContain('cart.txt (diff) (on screen)');
   await context(mullion).toMatch(/Also visible: git:.*cart.txt .* Read-only view/);
   await discard(code, 'Working Tree');
 });

@@ -40,7 +40,7 @@ export class Observer {
     const ordered = [...new Set(current ? [last, ...editors] : editors)];
     for (const { document } of ordered) this.documents.share(document);
     return {
-      tabs: [...new Map(tabs.flatMap(describeTab).map((tab) => [JSON.stringify(tab), tab])).values()],
+      tabs: describeTabs(tabs),
       editors: ordered.map((editor) => describeEditor(editor, editors.includes(editor) ? undefined : this.coveredAt)),
       buffers: this.documents.buffers(),
     };
@@ -68,9 +68,17 @@ function holds(tab: vscode.Tab, document: vscode.TextDocument): boolean {
   return !document.isClosed && urisOf(tab).some((uri) => uri.toString() === wanted);
 }
 
-function describeTab(tab: vscode.Tab): EditorTab[] {
-  const [uri, original] = urisOf(tab);
-  return uri && isWork(uri) ? [{ uri: uri.toString(), dirty: tab.isDirty, diff: original !== undefined }] : [];
+/** A file that is open in several groups is listed once. */
+function describeTabs(tabs: vscode.Tab[]): EditorTab[] {
+  const described = new Map<string, EditorTab>();
+  for (const tab of tabs) {
+    const [uri, original] = urisOf(tab);
+    if (!uri || !isWork(uri)) continue;
+    const key = [uri, original].join();
+    const showing = tab.isActive || described.get(key)?.showing;
+    described.set(key, { uri: uri.toString(), dirty: tab.isDirty, diff: original !== undefined, showing });
+  }
+  return [...described.values()];
 }
 
 function describeEditor({ document, selections, visibleRanges }: vscode.TextEditor, coveredAt?: number): EditorState {
