@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/term"
+
 	"mullion/panes/screen"
 )
 
@@ -69,7 +71,7 @@ func (t *Terminal) Attach(ctx context.Context, in, out *os.File, cols, rows int,
 // Done is closed when the viewer has been handed back to its user and its files are closed.
 func (v *Viewer) Done() <-chan struct{} { return v.done }
 
-// Resize says that the viewer's size has changed.
+// Resize says that the viewer's size has changed. As in Attach, the size counts only if its terminal has none to give.
 func (v *Viewer) Resize(cols, rows int) {
 	v.terminal.mu.Lock()
 	defer v.terminal.mu.Unlock()
@@ -88,6 +90,12 @@ func (t *Terminal) Repaint() {
 
 func (v *Viewer) setSize(cols, rows int) {
 	const largest = 4096 // painting costs by the viewer's size, whatever it claims
+	// A size that was sent may have been overtaken by another. The viewer's own terminal knows the last.
+	v.out.device.use(func(fd uintptr) {
+		if width, height, err := term.GetSize(int(fd)); err == nil && width > 0 && height > 0 {
+			cols, rows = width, height
+		}
+	})
 	if cols > 0 && rows > 0 {
 		v.cols, v.rows = min(cols, largest), min(rows, largest)
 	}

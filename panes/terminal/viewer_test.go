@@ -148,7 +148,8 @@ func TestSizeFollowsTheViewerUsedLast(t *testing.T) {
 	large.mu.Lock()
 	large.screen.Resize(90, 20)
 	large.mu.Unlock()
-	large.Resize(90, 20)
+	large.pty.resize(90, 20)
+	large.Resize(100, 30) // news that was overtaken
 	sized("20 90", large, small)
 	large.cancel()
 	sized("10 40", small)
