@@ -74,7 +74,8 @@ func (o *Office) Open(owner Party, workspace string) *Box {
 	b := &Box{office: o, workspace: o.workspace(workspace), owner: owner, work: newWork()}
 	b.ctx, b.cancel = context.WithCancel(o.ctx)
 	for _, r := range o.restored[owner.Pane] {
-		r.Workspace = workspace
+		r.Workspace, r.To = workspace, owner
+		b.usersTurn = b.usersTurn || r.UsersTurn
 		if r.Status == Queued {
 			b.queue = append(b.queue, r)
 		} else {
@@ -103,19 +104,12 @@ func (b *Box) Backlog() Backlog {
 	return b.backlog
 }
 
-// Rename changes the owner's name, also on the messages that wait to be sent in it.
+// Rename changes the owner's name.
 func (b *Box) Rename(name string) {
 	b.update(func() {
 		b.owner.Name = name
-		for other := range b.workspace.boxes {
-			for _, r := range other.queue {
-				if other == b {
-					r.To = b.owner
-				}
-				if r.From.Pane == b.owner.Pane && !r.Typed {
-					r.From = b.owner
-				}
-			}
+		for _, r := range b.queue {
+			r.To = b.owner
 		}
 	})
 }
@@ -157,16 +151,13 @@ func (b *Box) Hook(event agent.Event, verdict agent.Verdict) {
 		if b.process == nil {
 			return
 		}
-		switch event.Kind {
-		case agent.PromptSubmitted:
-			b.usersTurn = false
+		b.followTurn(event)
+		if event.Kind == agent.PromptSubmitted {
+			b.setUsersTurn(false)
 			if b.endedInCR {
 				b.typingUntil = time.Time{} // those keys were this prompt
 			}
-			b.beginTurn()
 			b.confirm(event.Prompt)
-		case agent.TurnEnded:
-			b.turn.answer, b.turn.reported = event.Answer, true
 		}
 		seen := b.process.sight
 		seen.Verdict = verdict
@@ -178,12 +169,22 @@ func (b *Box) see(now sight) {
 	p := b.process
 	if now.UsersTurn != p.UsersTurn {
 		// Only edges count, so that a release holds and a restart does not end the user's turn.
-		b.usersTurn = now.UsersTurn
+		b.setUsersTurn(now.UsersTurn)
 	}
 	p.sight, p.hitch = now, ""
 	p.sightings++
 	b.followFlight()
 	b.followWork()
+}
+
+func (b *Box) setUsersTurn(is bool) {
+	b.usersTurn = is
+	for _, r := range b.queue {
+		if held := is && !r.From.isUser(); held != r.UsersTurn {
+			r.UsersTurn = held
+			b.office.saveLater(r)
+		}
+	}
 }
 
 // Keys reports keys that the user typed into the pane.
@@ -196,6 +197,10 @@ func (b *Box) Keys(keys []byte) {
 			f.keysHeld = true
 		} else {
 			b.keysReachAgent()
+		}
+		if p := b.process; p != nil && p.UsersTurn && p.State != agent.Idle {
+			// The verdict has said so since before a release, so a second interrupt makes no edge.
+			b.setUsersTurn(true)
 		}
 		b.office.userActed(b.workspace)
 	})
@@ -223,7 +228,7 @@ func (b *Box) Close() {
 		}
 		b.stop()
 		b.closed = true
-		dropped = slices.Concat(b.queue, b.unconfirmed)
+		dropped = b.unfinished()
 		for _, r := range dropped {
 			if r.Status == Queued {
 				b.refuse(r, "the pane was closed")
@@ -246,11 +251,11 @@ func (b *Box) Close() {
 // loop pause, a first task whose agent lacks our tools, and mail behind a message that was lost.
 func (b *Box) Release() {
 	b.update(func() {
-		b.usersTurn = false
+		b.setUsersTurn(false)
 		if b.process != nil && slices.ContainsFunc(b.queue, func(r *Record) bool { return r.FirstTask }) {
 			b.process.connected = true
 		}
-		if f := b.flight; f != nil && f.Status == Unconfirmed && b.process.Box != agent.BoxFilled {
+		if f := b.flight; f != nil && f.overdue && b.process.Box != agent.BoxFilled {
 			b.abandonFlight(f.Reason)
 		}
 		b.office.userActed(b.workspace)

@@ -8,7 +8,7 @@ import (
 )
 
 // MaxText is the size of the largest message, in bytes.
-const MaxText = 100 << 10
+const MaxText = 100_000
 
 const (
 	opening = "[message from "

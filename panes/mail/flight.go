@@ -2,6 +2,7 @@ package mail
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -37,7 +38,10 @@ type flight struct {
 	keysHeld bool // and there are some
 	pasted   bool
 	deadline *time.Timer
-	reacted  bool // the pane has looked other than idle and empty since the paste
+	overdue  bool // the deadline has passed
+	stirred  bool // the pane has looked other than idle and empty since the paste
+	read     bool // the agent has certainly read the paste
+	answered bool // the user has pressed keys, behind the paste, in a dialog
 	touched  bool // the user's keys have reached the input box, so the paste is theirs now
 
 	enters  int
@@ -111,7 +115,7 @@ func (b *Box) fly(f *flight) {
 		message Message
 		keys    int
 	)
-	b.update(func() { pasted, message, keys = f.pasted, f.Message, b.keyCount })
+	b.update(func() { pasted, message, keys = f.pasted, b.office.asOfNow(f.Message), b.keyCount })
 	if !pasted {
 		if err := b.office.save(f.Record); err != nil {
 			b.update(func() {
@@ -134,32 +138,42 @@ func (b *Box) fly(f *flight) {
 		}
 	})
 
-	if !pasted && !b.paste(f, keyboard, f.process.Inert(envelope(&message)), keys) {
-		return
-	}
 	ctx, cancel := context.WithTimeout(f.process.ctx, holdLimit)
 	defer cancel()
+	if !pasted && !b.paste(ctx, f, keyboard, f.process.Inert(envelope(&message)), keys) {
+		return
+	}
 	for b.awaitEnter(ctx, f) {
-		b.enter(f, keyboard)
+		b.enter(ctx, f, keyboard)
 	}
 }
 
+// asOfNow returns m with its sender as the recipient will find them, so that a reply cannot go astray.
+func (o *Office) asOfNow(m Message) Message {
+	if sender := o.boxes[m.From.Pane]; sender != nil {
+		m.From = sender.owner
+	} else if m.From.isAgent() {
+		m.Text = "(Mullion: the sender's pane has closed, and another may have its name or number. Do not reply.)\n" + m.Text
+	}
+	return m
+}
+
 // paste types text, unless the pane has changed or the user has typed since keys were counted.
-func (b *Box) paste(f *flight, keyboard Keyboard, text string, keys int) bool {
-	return b.writeIf(f, keyboard, ansi.BracketedPasteStart+text+ansi.BracketedPasteEnd, func(now sight) bool {
+func (b *Box) paste(ctx context.Context, f *flight, keyboard Keyboard, text string, keys int) bool {
+	return b.writeIf(ctx, f, keyboard, ansi.BracketedPasteStart+text+ansi.BracketedPasteEnd, func(now sight) bool {
 		interrupted := now.UsersTurn && !f.process.UsersTurn && !f.From.isUser()
 		if now.unready() != "" || interrupted || b.keyCount != keys || b.obstacle(f.Record) != "" {
 			return false
 		}
-		f.pasted, f.text = true, text
+		f.pasted, f.text, f.Reason = true, text, "it is being typed"
 		b.queue = without(b.queue, f.Record)
 		f.deadline = time.AfterFunc(confirmLimit, func() { b.update(func() { b.giveUpWaiting(f) }) })
 		return true
 	})
 }
 
-func (b *Box) enter(f *flight, keyboard Keyboard) {
-	b.writeIf(f, keyboard, "\r", func(now sight) bool {
+func (b *Box) enter(ctx context.Context, f *flight, keyboard Keyboard) {
+	b.writeIf(ctx, f, keyboard, "\r", func(now sight) bool {
 		if !b.wantsEnter(f, now) {
 			return false
 		}
@@ -171,30 +185,33 @@ func (b *Box) enter(f *flight, keyboard Keyboard) {
 
 // writeIf types keys if the flight is still on and accept, which runs under the office's lock,
 // likes the screen as it is at that instant.
-func (b *Box) writeIf(f *flight, keyboard Keyboard, keys string, accept func(sight) bool) bool {
+func (b *Box) writeIf(ctx context.Context, f *flight, keyboard Keyboard, keys string, accept func(sight) bool) bool {
 	p := f.process
-	// Only the end of the process ends a write: half a paste would leave the agent inside it.
-	written, err := keyboard.WriteIf(p.ctx, []byte(keys), func(view screen.View) (ok bool) {
-		var sightings int
-		b.update(func() { sightings = p.sightings })
+	var sightings int
+	b.update(func() { sightings = p.sightings })
+	outdated := true // our last sighting is, if the terminal is too far behind even to ask
+	written, err := keyboard.WriteIf(ctx, []byte(keys), func(view screen.View) (ok bool) {
 		now := sightOf(view, p.Assess(view))
 		b.update(func() {
+			outdated = view.Syncing || now != p.sight
 			ok = b.flight == f && !view.Syncing && accept(now)
-			if !ok && p.sightings == sightings && (view.Syncing || now != p.sight) {
-				p.hitch = whyRedrawing // our last sighting is out of date, so another is on its way
-			}
 		})
 		return ok
 	})
-	if err != nil {
-		b.update(func() {
-			p.hitch = fmt.Sprintf("Mullion cannot type into the pane: %v", err)
-			if b.flight == f {
-				b.abandonFlight(p.hitch)
-			}
-		})
+	if written {
+		return true // a slow agent gets the rest in its own time, and one that has ended ends the flight
 	}
-	return written && err == nil
+	// Each hitch lasts until the next sighting, which keeps the worker from trying in a loop.
+	b.update(func() {
+		switch {
+		case errors.Is(err, context.DeadlineExceeded): // the next try waits for the agent again
+		case err != nil:
+			p.hitch = fmt.Sprintf("Mullion cannot type into the pane: %v", err)
+		case outdated && p.sightings == sightings:
+			p.hitch = whyRedrawing
+		}
+	})
+	return false
 }
 
 // awaitEnter waits until Enter is due. It returns false when the user should have the keyboard back.
@@ -235,7 +252,8 @@ func (b *Box) wantsEnter(f *flight, now sight) bool {
 func (b *Box) keysReachAgent() {
 	if f := b.flight; f != nil && f.pasted {
 		f.keysHeld = false
-		f.touched = f.touched || f.process.State != agent.Blocked
+		inDialog := f.process.State == agent.Blocked
+		f.answered, f.touched = f.answered || inDialog, f.touched || !inDialog
 	}
 }
 
@@ -246,18 +264,22 @@ func (b *Box) followFlight() {
 		return
 	}
 	p := f.process
-	clear := p.State == agent.Idle && p.Box == agent.BoxEmpty
+	ready := p.State == agent.Idle && p.Box == agent.BoxEmpty
 	working := p.State == agent.Busy || p.State == agent.Blocked
-	f.reacted = f.reacted || !clear
+	f.stirred = f.stirred || !ready
+	f.read = f.read || p.Box == agent.BoxFilled || f.answered && p.State != agent.Blocked
 	switch {
 	case f.enters > 0 && !p.ConfirmsPrompts() && working && p.Box != agent.BoxFilled:
-		b.beginTurn()
+		b.turn = &turn{}
+		b.setUsersTurn(false)
 		b.delivered(f.Record)
 	case f.enters == 0 && p.State == agent.Blocked:
 		b.doubt(f, "a dialog opened after the paste, so Enter was not pressed")
 	case f.enters == 0 && p.State == agent.Busy:
 		b.doubt(f, "the agent became busy after the paste, so Enter was not pressed")
-	case f.Status == Unconfirmed && f.reacted && clear:
+	case ready && (f.read && f.Status == Unconfirmed || f.stirred && f.overdue):
+		// An empty box alone proves nothing: a stalled agent has yet to show the paste, and
+		// would join the next one to it.
 		b.abandonFlight(f.Reason)
 	}
 }
@@ -266,6 +288,7 @@ func (b *Box) giveUpWaiting(f *flight) {
 	if b.flight != f {
 		return
 	}
+	f.overdue = true
 	switch {
 	case f.enters > 0:
 		b.doubt(f, "Enter was pressed, but the agent has not confirmed the prompt")

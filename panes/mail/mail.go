@@ -34,6 +34,7 @@ type Recipient interface {
 // A Keyboard is the sole right to type into a pane.
 type Keyboard interface {
 	// WriteIf types keys if check accepts a screen that shows all output read so far.
+	// Keys that it has begun to type are all typed, even if ctx ends first.
 	WriteIf(ctx context.Context, keys []byte, check func(screen.View) bool) (bool, error)
 	Release()
 }
@@ -129,7 +130,9 @@ type Record struct {
 	Typed bool `json:"typed,omitzero"`
 	// Promised means that the sender was told "queued", and is owed a notice if delivery fails.
 	Promised bool `json:"promised,omitzero"`
-	// About is, in such a notice, the pane that was not reached.
+	// UsersTurn means that it waits for the user to speak first, which a restart must not undo.
+	UsersTurn bool `json:"usersTurn,omitzero"`
+	// About is, in a notice of failure, the pane that was not reached.
 	About string `json:"about,omitzero"`
 
 	counted bool // toward the loop limits

@@ -114,7 +114,7 @@ func (o *Office) List(workspace string) []Message {
 		for _, r := range b.queue {
 			r.Reason = b.obstacle(r)
 		}
-		records = append(append(records, b.queue...), b.unconfirmed...)
+		records = append(records, b.unfinished()...)
 	}
 	slices.SortFunc(records, func(a, b *Record) int { return cmp.Compare(a.Serial, b.Serial) })
 	messages := make([]Message, len(records))
@@ -169,7 +169,7 @@ func (o *Office) workspace(key string) *workspace {
 func (w *workspace) find(id string) (*Box, *Record, error) {
 	has := func(r *Record) bool { return r.ID == id }
 	for b := range w.boxes {
-		held := slices.Concat(b.queue, b.unconfirmed)
+		held := b.unfinished()
 		if i := slices.IndexFunc(held, has); i >= 0 {
 			return b, held[i], nil
 		}

@@ -41,7 +41,7 @@ func (b *Box) Send(ctx context.Context, post Post) Receipt {
 	defer o.mu.Unlock()
 	defer b.touch()
 	r := o.newRecord(b.workspace.key, post.From, b.owner, post.Text)
-	r.FirstTask = post.FirstTask
+	r.FirstTask, r.UsersTurn = post.FirstTask, b.usersTurn && !post.From.isUser()
 	if post.From.isUser() {
 		o.userActed(b.workspace)
 	}
@@ -85,7 +85,7 @@ func (b *Box) accompany(ctx context.Context, r *Record, mayWait bool) {
 		case why == "":
 			b.refuse(r, "the sender gave up before it was typed")
 		default:
-			b.refuse(r, why)
+			b.refuse(r, why+". Send it with queue to have it wait")
 		}
 	}
 }
@@ -101,6 +101,15 @@ func (b *Box) promise(r *Record, why string) {
 		r.Promised = false
 		b.refuse(r, fmt.Sprintf("Mullion cannot store it: %v", err))
 	}
+}
+
+// unfinished returns every message that the box holds.
+func (b *Box) unfinished() []*Record {
+	records := slices.Concat(b.queue, b.unconfirmed)
+	if f := b.flight; f != nil && f.pasted && f.Status == Queued {
+		records = append(records, f.Record)
+	}
+	return records
 }
 
 // next returns the oldest message that is not held for the user, or else the oldest.
@@ -143,7 +152,7 @@ func (b *Box) obstacle(r *Record) string {
 		return why
 	}
 	switch f := b.flight; {
-	case f != nil && f.Status == Unconfirmed:
+	case f != nil && f.overdue:
 		return whyUnanswered
 	case f != nil && f.Record != r, b.next() != r:
 		return whyBehind
@@ -200,7 +209,7 @@ func (b *Box) refuse(r *Record, reason string) {
 
 // finish moves r from the box to the workspace's log.
 func (b *Box) finish(r *Record) {
-	if r.worthKeeping() || r.Status != Refused {
+	if r.worthKeeping() {
 		b.office.saveLater(r)
 	}
 	b.queue, b.unconfirmed = without(b.queue, r), without(b.unconfirmed, r)

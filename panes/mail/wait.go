@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 )
 
 // answerGrace is how long a wait allows for the hook that carries the answer, in CLIs whose
-// screen says idle first. Turns that end in an error have no such hook.
+// screen says idle first. A turn that ends in an error may have no such hook.
 const answerGrace = time.Second
 
 // Outcome is how a wait for a pane ended.
@@ -20,6 +21,7 @@ type Outcome string
 
 const (
 	Finished    Outcome = "finished"    // the agent has done what it was sent
+	Failed      Outcome = "failed"      // its turn ended in an error, such as the model's API failing
 	Blocked     Outcome = "blocked"     // nothing will happen until the user acts
 	Gone        Outcome = "gone"        // the agent ended, or its pane was closed
 	Undelivered Outcome = "undelivered" // what the waiter sent did not reach the agent
@@ -39,7 +41,8 @@ type turn struct {
 	answer   string
 	reported bool      // the agent has told us of its end
 	ended    time.Time // when the pane was first seen idle
-	cutShort bool
+	failed   bool      // answer is an error of the CLI
+	cutShort bool      // the process ended first
 }
 
 // work follows what a box's agent does for whom. Its maps are keyed by the sender's pane.
@@ -54,7 +57,22 @@ func newWork() work {
 	return work{turn: &turn{reported: true}, assigned: map[string]bool{}, done: map[string]*turn{}}
 }
 
-func (w *work) beginTurn() { w.turn = &turn{} }
+func (w *work) followTurn(event agent.Event) {
+	over := !w.turn.ended.IsZero()
+	switch event.Kind {
+	case agent.PromptSubmitted:
+		w.turn = &turn{}
+	case agent.TurnStarted:
+		if over {
+			w.turn = &turn{}
+		}
+	case agent.TurnEnded, agent.TurnFailed:
+		if over && w.turn.reported { // of a turn that began unannounced
+			w.turn = &turn{}
+		}
+		w.turn.answer, w.turn.reported, w.turn.failed = event.Answer, true, event.Kind == agent.TurnFailed
+	}
+}
 
 func (w *work) assign(sender Party) {
 	if sender.isAgent() {
@@ -90,7 +108,8 @@ func (b *Box) Wait(ctx context.Context, waiter Party) (Result, error) {
 	if own == b {
 		return Result{}, errors.New("a pane cannot wait for itself; name another pane")
 	}
-	if own != nil {
+	result, lookAgain := b.progress(waiter, own)
+	if result.Outcome == Working && own != nil {
 		if b.awaits(own) {
 			return Result{}, fmt.Errorf("%s is waiting for you, so neither would ever finish; end your turn, and your answer will reach it", b.owner.Name)
 		}
@@ -100,13 +119,11 @@ func (b *Box) Wait(ctx context.Context, waiter Party) (Result, error) {
 			own.awaited = slices.Delete(own.awaited, i, i+1)
 		}()
 	}
-	for {
-		result, notBefore := b.progress(waiter, own)
-		if result.Outcome != Working || ctx.Err() != nil {
-			return result, nil
-		}
-		b.sleep(ctx, notBefore)
+	// A result is handed out once, so a wait that has been given up must not take it.
+	for result.Outcome == Working && b.sleep(ctx, lookAgain) {
+		result, lookAgain = b.progress(waiter, own)
 	}
+	return result, nil
 }
 
 // awaits reports whether b's agent waits for other's, directly or through others.
@@ -151,7 +168,7 @@ func (b *Box) progress(waiter Party, own *Box) (Result, time.Time) {
 	case b.usersTurn && pending == nil:
 		return Result{Outcome: Blocked, Reason: whyUsersTurn}, time.Time{}
 	case pending != nil && b.obstacle(pending) == whyDraft:
-		return Result{Outcome: Blocked, Reason: "your message waits, because " + whyDraft}, time.Time{}
+		return Result{Outcome: Blocked, Reason: "a message waits, because " + whyDraft}, time.Time{}
 	case pending != nil:
 		return Result{Outcome: Working, Reason: b.obstacle(pending)}, time.Time{}
 	}
@@ -160,12 +177,15 @@ func (b *Box) progress(waiter Party, own *Box) (Result, time.Time) {
 
 func (b *Box) collect(t *turn, waiter Party) (Result, time.Time) {
 	due := t.ended.Add(answerGrace)
-	if !t.reported && t == b.turn && b.process != nil && b.process.ConfirmsPrompts() && time.Now().Before(due) {
+	if !t.reported && !t.cutShort && t == b.turn && b.process != nil && b.process.ConfirmsPrompts() && time.Now().Before(due) {
 		return Result{Outcome: Working, Reason: "its turn is ending"}, due
 	}
 	delete(b.done, waiter.Pane)
-	if t.cutShort && !t.reported {
-		return Result{Outcome: Gone, Reason: "the agent ended in the middle of its turn"}, time.Time{}
+	switch {
+	case t.cutShort && !t.reported:
+		return Result{Outcome: Gone, Reason: "the agent ended in the middle of its turn, and a restart does not carry that turn on"}, time.Time{}
+	case t.failed:
+		return Result{Outcome: Failed, Reason: cmp.Or(t.answer, "its turn ended in an error")}, time.Time{}
 	}
 	return Result{Outcome: Finished, Answer: t.answer}, time.Time{}
 }
