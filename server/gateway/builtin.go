@@ -13,6 +13,9 @@ import (
 
 const (
 	builtinName = "mullion"
+	// deafWhenStateless is Codex. Given the stateless revision it never opens subscriptions/listen,
+	// and so would miss every server that is switched on. Refused, it falls back to initialize.
+	deafWhenStateless = "codex-mcp-client"
 	// capabilities are declared whatever is on now, since any server may be switched on later.
 	capabilities = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},` +
 		`"resources":{"subscribe":true,"listChanged":true},"completions":{},"logging":{}}`
@@ -80,6 +83,10 @@ func (r *request) callBuiltin(ctx context.Context, tool string) {
 // greet serves initialize and server/discover. mcp-go picks the revision.
 func (r *request) greet() {
 	s := r.session
+	if r.modern && r.Body.Child("_meta").Child(mcp.MetaKeyClientInfo).Text("name") == deafWhenStateless {
+		r.reply(wire.Failure(mcp.METHOD_NOT_FOUND, "use initialize"))
+		return
+	}
 	if !r.modern {
 		s.mu.Lock()
 		s.capabilities = r.Body.Child("capabilities") // now, for an agent that does not wait for the reply

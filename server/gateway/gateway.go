@@ -160,7 +160,7 @@ func (g *Gateway) StalePanes() []string {
 	defer g.mu.Unlock()
 	var stale []string
 	for s := range g.sessions {
-		if pane := g.panes[s.seat.Pane]; pane != nil && !pane.relists && s.missesTools() {
+		if pane := g.panes[s.seat.Pane]; pane != nil && (!pane.relists || s.isDeaf()) && s.missesTools() {
 			stale = append(stale, s.seat.Pane)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,6 +52,7 @@ func check(t testing.TB, err error) {
 }
 
 func newLab(t testing.TB) *lab {
+	t.Cleanup(func() { awaitNoGoroutines(t) })
 	l := &lab{t: t, dir: must(filepath.EvalSymlinks(t.TempDir())), blocked: make(chan context.Context, 10), crashes: make(chan string, 100)}
 	l.builtin = server.NewMCPServer("mullion", "1", server.WithToolCapabilities(true), server.WithInstructions("Be brief."))
 	l.builtin.AddTool(mcp.NewTool("block"), func(ctx context.Context, _ mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -66,6 +69,21 @@ func newLab(t testing.TB) *lab {
 	l.open()
 	t.Cleanup(l.close)
 	return l
+}
+
+// awaitNoGoroutines checks that a test's gateways have left nothing running.
+func awaitNoGoroutines(t testing.TB) {
+	var stacks strings.Builder
+	defer func() {
+		if t.Failed() {
+			t.Log(stacks.String())
+		}
+	}()
+	proctest.Await(t, "the gateway's goroutines to end", func() bool {
+		stacks.Reset()
+		check(t, pprof.Lookup("goroutine").WriteTo(&stacks, 1))
+		return !regexp.MustCompile(`mullion/server/upstream|gateway\.\(\*(session|request|relay)\)|mcp-go/client/transport`).MatchString(stacks.String())
+	})
 }
 
 func (l *lab) open() {

@@ -46,6 +46,7 @@ type mockScript struct {
 	Banner   bool     `json:",omitzero"`
 	PageSize int      `json:",omitzero"`
 	Tools    []string `json:",omitempty"` // more names, which answer with themselves
+	RawTools []string `json:",omitempty"` // more items for the list
 	Label    string   `json:",omitzero"`  // the text of its resources
 }
 
@@ -138,7 +139,7 @@ func (m *mock) receive(line []byte, send func(wire.Message)) {
 func (m *mock) toolPage(cursor string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	tools := []string{oddTool}
+	tools := append([]string{oddTool}, m.RawTools...)
 	for _, name := range append(strings.Fields("params pid env count big hold release ask notify grow crash deafen flood"), m.Tools...) {
 		tools = append(tools, fmt.Sprintf(`{"name":%q,"inputSchema":{"type":"object"}}`, name))
 	}
@@ -203,6 +204,8 @@ func (m *mock) call(params wire.Object, send, reply func(wire.Message)) {
 		reply(textResult("done"))
 		m.Gate = arguments.Text("until")
 		_, _ = os.ReadFile(m.Gate)
+	case "latin1":
+		reply(wire.Message{Body: object("{\"content\":[{\"type\":\"text\",\"text\":\"caf\xe9\"}]}")})
 	case "flood":
 		fmt.Fprint(os.Stderr, strings.Repeat("noise\n", 100_000), strings.Repeat("x", 5<<20), "\nlast\n")
 		reply(textResult("done"))

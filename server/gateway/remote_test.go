@@ -9,40 +9,45 @@ import (
 
 	"mullion/panes/proc/proctest"
 	"mullion/server/registry/entry"
+	"mullion/server/upstream/wire"
 )
 
 func TestTheNextCallWorksAfterARemoteServerForgetsItsSession(t *testing.T) {
 	for _, status := range []int{http.StatusNotFound, http.StatusBadRequest} {
-		l := newLab(t)
-		web := newWebMock(t, mockScript{})
-		l.add("mock", entry.Entry{URL: web.URL + "/mcp"})
-		a := l.agent("1")
-		equal(t, a.call("mock_count", `{}`), "1")
-		a.tools()
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			l := newLab(t)
+			web := newWebMock(t, mockScript{})
+			l.add("mock", entry.Entry{URL: web.URL + "/mcp"})
+			a := l.agent("1")
+			equal(t, a.call("mock_count", `{}`), "1")
+			a.tools()
 
-		web.set(func() { web.session, web.forgotten = "", status })
-		var ids []int64
-		for range 8 {
-			ids = append(ids, a.startCall("mock_count", `{}`))
-		}
-		for _, id := range ids {
-			lacks(t, outcome(a.reply(id)), "failed")
-		}
-		equal(t, a.call("mock_count", `{}`), "10")
+			web.set(func() { web.session, web.forgotten = "", status })
+			var ids []int64
+			for range 8 {
+				ids = append(ids, a.startCall("mock_count", `{}`))
+			}
+			for _, id := range ids {
+				lacks(t, outcome(a.reply(id)), "failed")
+			}
+			equal(t, a.call("mock_count", `{}`), "10")
+		})
 	}
 }
 
 func TestACallThatABrokenConnectionCutsIsNotRepeated(t *testing.T) {
 	for _, path := range []string{"/mcp", "/sse"} {
-		l := newLab(t)
-		web := newWebMock(t, mockScript{Journal: l.path("journal")})
-		l.add("mock", entry.Entry{URL: web.URL + path})
-		a := l.agent("1")
-		held := a.hold("mock")
-		web.CloseClientConnections()
-		contains(t, outcome(a.reply(held)), "failed: ")
-		proctest.Await(t, "a call to work", func() bool { return a.call("mock_release", `{}`) == "done" })
-		equal(t, strings.Count(l.journal(), `"hold"`), 1)
+		t.Run(path[1:], func(t *testing.T) {
+			l := newLab(t)
+			web := newWebMock(t, mockScript{Journal: l.path("journal")})
+			l.add("mock", entry.Entry{URL: web.URL + path})
+			a := l.agent("1")
+			held := a.hold("mock")
+			web.CloseClientConnections()
+			contains(t, outcome(a.reply(held)), "failed: ")
+			proctest.Await(t, "a call to work", func() bool { return a.call("mock_release", `{}`) == "done" })
+			equal(t, strings.Count(l.journal(), `"hold"`), 1)
+		})
 	}
 }
 
@@ -91,4 +96,22 @@ func TestKeysDoNotFollowARedirectToAnotherOrigin(t *testing.T) {
 	defer redirect.Close()
 	moved := l.define("moved", entry.Entry{URL: redirect.URL, Headers: map[string]string{"X-Api-Key": apiKey}})
 	contains(t, l.Validate(t.Context(), l.seat(""), moved).Error, "it redirects to "+elsewhere.URL)
+}
+
+func TestASubscriptionOutlivesTheRemoteSession(t *testing.T) {
+	l := newLab(t)
+	web := newWebMock(t, mockScript{Journal: l.path("journal")})
+	l.add("mock", entry.Entry{URL: web.URL + "/mcp"})
+	a := l.agent("1")
+	a.request("resources/subscribe", `{"uri":"mock://note"}`)
+	update := wire.Message{Method: "notifications/resources/updated", Body: object(`{"uri":"mock://note"}`)}
+	web.mock.broadcast(update)
+	a.expect(update.Method)
+	a.tools()
+
+	web.set(func() { web.session = "" })
+	web.CloseClientConnections()
+	proctest.Await(t, "a new subscription", func() bool { return strings.Count(l.journal(), "resources/subscribe") == 2 })
+	web.mock.broadcast(update)
+	a.expect(update.Method)
 }

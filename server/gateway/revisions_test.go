@@ -160,13 +160,16 @@ const stateless = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-2
 func TestAStatelessAgentHearsOnlyWhatItListensFor(t *testing.T) {
 	l := newLab(t)
 	l.add("mock", local(mockScript{Journal: l.path("journal")}))
+	l.PaneStarted(l.seat("1"), true)
 	a := l.silentAgent(l.seat("1"))
+	a.request("tools/list", `{`+stateless+`}`)
 	listen := a.start("subscriptions/listen", `{"notifications":{"resourceSubscriptions":["mock://note"]},`+stateless+`}`)
 	contains(t, a.expect("notifications/subscriptions/acknowledged").Body.Value(), `{"resourceSubscriptions":["mock://note"]}`)
 
 	b := l.agent("2")
 	b.call("mock_grow", `{"name":"fresh"}`)
 	b.expect("notifications/tools/list_changed")
+	equal(t, strings.Join(l.StalePanes(), " "), "1")
 	b.call("mock_notify", `{"method":"notifications/resources/updated","params":{"uri":"mock://note"}}`)
 	equal(t, wire.Int(a.expect("notifications/resources/updated").Body.Child("_meta").Get(mcp.MetaKeySubscriptionID)), listen)
 

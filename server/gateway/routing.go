@@ -51,15 +51,20 @@ func (r *request) list(ctx context.Context, kind upstream.Kind) {
 		}
 	}
 	s.settled(ctx, kind)
-
-	s.mu.Lock() // so that a change is either in this list or announced after it
-	s.listed[kind] = s.view
-	r.answer(wire.Message{Body: wire.Object{}.With(upstream.Kinds[kind].Member, wire.Array(append(items, s.view.indexes[kind]().items...)))})
-	s.mu.Unlock()
+	r.answerList(kind, items)
 	if kind == upstream.Tools {
 		s.gateway.config.OnListed(s.seat.Pane)
 		s.gateway.config.OnChange()
 	}
+}
+
+func (r *request) answerList(kind upstream.Kind, own []wire.Object) {
+	s := r.session
+	s.mu.Lock() // so that a change is either in this list or announced after it
+	defer s.mu.Unlock()
+	s.listed[kind] = s.view
+	items := slices.Concat(own, s.view.indexes[kind]().items)
+	r.answer(wire.Message{Body: wire.Object{}.With(upstream.Kinds[kind].Member, wire.Array(items))})
 }
 
 func typedResult(result any) wire.Message {

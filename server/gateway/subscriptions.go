@@ -25,6 +25,18 @@ func (s *session) announce(notification string) {
 	}
 }
 
+// isDeaf reports whether a change of the tool list cannot reach the agent.
+func (s *session) isDeaf() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, filter := range s.listeners {
+		if filter.ToolsListChanged {
+			return false
+		}
+	}
+	return !s.initialized
+}
+
 func wants(filter mcp.SubscriptionFilter, notification string) bool {
 	switch notification {
 	case mcp.MethodNotificationToolsListChanged:

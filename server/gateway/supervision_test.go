@@ -99,6 +99,25 @@ func TestABannerAFloodAndPagesAreTakenInStride(t *testing.T) {
 	equal(t, len(l.logOf("mock")) < 16<<10, true)
 }
 
+func TestOneServersMalformedOutputCannotBreakTheSharedConnection(t *testing.T) {
+	l := newLab(t)
+	l.add("mock", local(mockScript{RawTools: []string{
+		`{"name":"latin1","description":null,"outputSchema":{"type":"array"}}`,
+		`{"name":"latin1"}`, `{"name":"scalar","inputSchema":{"type":"string"}}`, `{"name":"odd","title":7}`, `{}`, `7`,
+	}}))
+	a := l.agent("1")
+	contains(t, a.request("tools/list", `{}`).Body.Value(), `},{"name":"mock_latin1","inputSchema":{"type":"object"}},{"name":"mock_params"`)
+	contains(t, l.logOf("mock"), "its input is not an object", "its title is not text", "it has no name")
+	equal(t, a.call("mock_latin1", `{}`), "caf\uFFFD")
+}
+
+func TestAServerThatDiesOnItsFirstListFailsValidation(t *testing.T) {
+	l := newLab(t)
+	const script = `read -r line; echo '{"id":1,"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}}'; read -r line; read -r line; exit 4`
+	status := l.Validate(t.Context(), l.seat(""), l.define("bad", entry.Entry{Command: "sh", Args: []string{"-c", script}}))
+	contains(t, status.Error, "exited with status 4")
+}
+
 func TestAServerThatStopsReadingHoldsUpNobody(t *testing.T) {
 	l := newLab(t)
 	gate, open := l.gate()

@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"errors"
+	"fmt"
 	"hash/fnv"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -55,9 +57,40 @@ type list struct {
 	digest uint64
 }
 
-// newList leaves out items that have no key, or the key of an earlier one.
+// admit mends or refuses an item that breaks the protocol. Agents reject a
+// whole list over one such item, and their one list holds every server's.
+func admit(kind Kind, item wire.Object) (wire.Object, error) {
+	for _, name := range item.Names() {
+		switch value := item.Get(name).Kind(); {
+		case value == 'n':
+			item = item.With(name, nil)
+		case value != '"' && (name == "title" || name == "description"):
+			return nil, fmt.Errorf("its %s is not text", name)
+		}
+	}
+	for _, name := range []string{"name", Kinds[kind].Key} {
+		if item.Text(name) == "" {
+			return nil, fmt.Errorf("it has no %s", name)
+		}
+	}
+	if kind != Tools {
+		return item, nil
+	}
+	if item.Child("outputSchema").Text("type") != "object" {
+		item = item.With("outputSchema", nil)
+	}
+	switch input := item.Child("inputSchema"); {
+	case input.Get("type") == nil:
+		return item.WithChild("inputSchema", input.With("type", wire.String("object"))), nil
+	case input.Text("type") != "object":
+		return nil, errors.New("its input is not an object")
+	}
+	return item, nil
+}
+
+// newList leaves out an item that has the key of an earlier one.
 func newList(kind Kind, objects []wire.Object) (l list) {
-	digest, seen := fnv.New64a(), map[string]bool{"": true}
+	digest, seen := fnv.New64a(), map[string]bool{}
 	for _, object := range objects {
 		if key := object.Text(Kinds[kind].Key); !seen[key] {
 			seen[key] = true

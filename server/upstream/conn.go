@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -214,7 +216,10 @@ func (c *conn) request(ctx context.Context, method mcp.MCPMethod, params wire.Ob
 // receive handles what a server sent. stream is the flight on whose own
 // stream it came, where the transport has such a thing.
 func (c *conn) receive(data []byte, stream *flight) {
-	defer c.contain()
+	defer contain(c.server.def.name, c.end)
+	if !utf8.Valid(data) {
+		data = bytes.ToValidUTF8(data, []byte("\uFFFD")) // a strict agent would drop its one connection
+	}
 	m, err := wire.Parse(data)
 	switch {
 	case errors.Is(err, wire.ErrInvalid) && m.ID != nil:
@@ -278,11 +283,11 @@ func (c *conn) notified(m wire.Message, stream *flight) {
 	}
 }
 
-// contain, deferred, makes a panic end only this session.
-func (c *conn) contain() {
+// contain, deferred, makes a panic end only one server's session.
+func contain(server string, end func(error)) {
 	if v := recover(); v != nil {
-		slog.Error("panic while serving an MCP server", "server", c.server.def.name, "panic", v, "stack", string(debug.Stack()))
-		c.end(fmt.Errorf("a bug in Mullion ended the connection: %v", v))
+		slog.Error("panic while serving an MCP server", "server", server, "panic", v, "stack", string(debug.Stack()))
+		end(fmt.Errorf("a bug in Mullion ended the connection: %v", v))
 	}
 }
 

@@ -118,7 +118,7 @@ func (c *conn) refresh(kind Kind) {
 	}
 	c.listing[kind].busy, c.listing[kind].since = true, time.Now()
 	c.server.pool.running.Go(func() {
-		defer c.contain()
+		defer contain(c.server.def.name, c.end)
 		for c.fetchAndPublish(kind) {
 		}
 	})
@@ -190,7 +190,11 @@ func (c *conn) fetch(kind Kind) ([]wire.Object, error) {
 				c.server.def.log.printf("%s is over the limit of %d items or %d MiB; the rest are left out", info.Method, maxItems, maxListBytes>>20)
 				return objects, nil
 			}
-			objects = append(objects, wire.Fields(element))
+			if object, err := admit(kind, wire.Fields(element)); err != nil {
+				c.server.def.log.printf("%s has an item that is left out because %v: %s", info.Method, err, element)
+			} else {
+				objects = append(objects, object)
+			}
 		}
 		cursor := page.Text("nextCursor")
 		if seen[cursor] {

@@ -81,7 +81,7 @@ func (c *conn) asked(question wire.Message, stream *flight) {
 		return
 	}
 	go func() {
-		defer c.contain()
+		defer contain(c.server.def.name, c.end)
 		reply := c.answer(ctx, question, peer, unknown)
 		withdrawn := ctx.Err() != nil
 		c.dropQuestion(question.ID)
@@ -156,7 +156,7 @@ func (c *conn) rootsChanged() {
 // supplyInput serves the stateless revision's way of asking: the server ends
 // the call with its questions, and the call is made again with the answers.
 func (c *conn) supplyInput(call *Call, result wire.Object) {
-	defer c.contain()
+	defer contain(c.server.def.name, c.end)
 	if call.rounds++; call.rounds > maxRounds {
 		call.Done(wire.Message{}, fmt.Errorf("it asked for input more than %d times in one call", maxRounds))
 		return

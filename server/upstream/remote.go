@@ -80,7 +80,7 @@ func hasOwnKey(def registry.Definition) bool {
 
 func (r *remote) request(f *flight, m wire.Message) error {
 	go func() {
-		defer r.conn.contain()
+		defer contain(r.conn.server.def.name, r.conn.end)
 		ctx, cancel := context.WithCancel(withParcel(context.Background(), m, f))
 		defer cancel()
 		defer context.AfterFunc(f.ctx, func() {

@@ -144,6 +144,7 @@ func (s *Server) begin(restart bool) {
 }
 
 func (s *Server) live(ctx context.Context, l *life, backoff time.Duration) {
+	defer contain(s.def.name, func(err error) { s.ended(l, err) })
 	if err := sleep(ctx, backoff); err != nil {
 		return
 	}
@@ -207,7 +208,9 @@ func (s *Server) ended(l *life, cause error) {
 		s.def.log.printf("%s", headline(cause))
 		if wasRunning && remote {
 			// Remote sessions end all the time. The next call opens another.
-			if len(s.watchers) > 0 && time.Since(l.began) > maxHold {
+			s.failures, s.failure = 0, nil
+			if len(s.watchers) > 0 {
+				s.notBefore = l.began.Add(maxHold)
 				s.begin(true)
 			}
 			return
