@@ -10,6 +10,7 @@ import (
 
 	"mullion/panes/agent/agenttest"
 	"mullion/server/api"
+	"mullion/server/rpc"
 	"mullion/server/servertest"
 )
 
@@ -35,6 +36,7 @@ func testCLI(t *testing.T, c cli) {
 		{"a process left running does not keep it busy", (*cliSession).backgroundProcess},
 		{"a restart resumes the conversation, also after clearing it", (*cliSession).resumes},
 		{"it recovers from an API error", (*cliSession).apiError},
+		{"it starts in each of its modes", (*cliSession).everyMode},
 	} {
 		passed := t.Run(row.name, func(t *testing.T) {
 			s.T = t
@@ -258,6 +260,21 @@ func (s *cliSession) resumes(t *testing.T) {
 	clearConversation()
 	s.restart()
 	remembers("in a new conversation", "with nothing to resume", false)
+}
+
+func (s *cliSession) everyMode(t *testing.T) {
+	agents, err := rpc.Call(t.Context(), s.Client().Conn, api.AgentList, api.None{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, mode := range agents[slices.IndexFunc(agents, func(a api.Agent) bool { return a.ID == s.id })].Modes {
+		if s.id == "claude" && mode.ID == "bypass" {
+			continue // it refuses that to root, which the tests' namespace makes everyone
+		}
+		s.Must("pane", "close", s.pane.ID, "--force")
+		s.pane = s.Open("--agent", s.id, "--mode", mode.ID)
+		s.await("it to be ready in mode "+mode.ID, func(e api.Explanation) bool { return e.State == "idle" && e.Connected && e.Rank == mode.Rank })
+	}
 }
 
 func (s *cliSession) apiError(t *testing.T) {
