@@ -16,7 +16,7 @@ test("Show Changes compares a pane's worktree with the branch that it left", asy
   await expect(code.terminal('Rex')).toContainText('fix-auth');
   await code.paneMenu('Rex', 'Show Changes');
   await expect(code.notification("Rex's checkout has no changes since main.")).toBeVisible();
-  await code.command('Notifications: Clear All Notifications');
+  await code.clearNotifications();
 
   mullion.write(path.join(cwd, 'auth.js'), '\ufeffexport const timeout = 60;\n');
   await mullion.run('git', '-C', cwd, 'rm', 'old.js');
@@ -32,7 +32,7 @@ test("Show Changes compares a pane's worktree with the branch that it left", asy
   await expect(diffs.filter({ hasText: '#1 plan.md' })).toContainText(/Not\scommitted/);
   await expect(diffs).toHaveCount(3);
   await code.screenshot('changes');
-  await code.tab('changes since').getByRole('button', { name: 'Close' }).click();
+  await code.closeTab('changes since');
 });
 
 test('memory can be browsed, searched, edited and forgotten', async ({ code, mullion }) => {
@@ -72,7 +72,7 @@ test('memory can be browsed, searched, edited and forgotten', async ({ code, mul
 });
 
 test('skills can be added, written, fixed and removed', async ({ code, mullion }) => {
-  const kit = path.dirname(mullion.write('../kit/SKILL.md', manifest('review')));
+  const kit = path.dirname(mullion.write('kit/SKILL.md', manifest('review')));
   for (const command of ['init', 'add .', 'commit --message=Start']) {
     await mullion.run('git', '-C', kit, ...command.split(' '));
   }
@@ -84,9 +84,8 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
 
   await code.command('Mullion: Add Skill…');
   await code.pick('From a Folder');
-  await expect(code.quickInput).toHaveValue(/\/$/);
-  await code.quickInput.fill(`${kit}/`);
-  await expect(code.quickPickRows.filter({ hasText: '.git' })).toBeVisible();
+  await expect(code.quickPickRows.filter({ hasText: 'kit' })).toBeVisible();
+  await expect(code.page.locator('.quick-input-progress.active')).toBeHidden();
   await code.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
   await code.pick('This Project');
   await expect(code.row(view, 'hidden by the project skill')).toBeVisible();
@@ -102,7 +101,7 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
   await code.page.keyboard.type('x');
   await code.page.keyboard.press('Control+s');
   await expect(code.row(view, 'ship')).toContainText('fix its SKILL.md');
-  await code.command('Notifications: Clear All Notifications');
+  await code.clearNotifications();
   await code.useTheme('light');
   await code.screenshot('skills');
 
@@ -123,8 +122,8 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
 
 test("an agent's server runs only once the user has confirmed it and typed its key", async ({ code, mullion }) => {
   const server = tool('npm/node_modules/.bin/mcp-server-everything');
-  const script = mullion.write('tools/run', `#!/bin/sh\nprintf %s "$ACME_KEY" > "$HOME/ran"\nexec ${server}\n`);
-  fs.chmodSync(script, 0o755);
+  mullion.script('acme', `printf %s "$ACME_KEY" > "$HOME/ran"; exec ${server}`);
+  const script = path.join(mullion.bin, 'acme');
   const ran = path.join(mullion.home, 'ran');
   const propose = () =>
     mullion.callTool('Rex', 'add_mcp_server', { name: 'acme', command: script, env: { ACME_KEY: 'guessed' } });

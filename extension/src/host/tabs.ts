@@ -3,15 +3,9 @@ import * as vscode from 'vscode';
 import type { Pane } from '../api.gen';
 import { isTerminalTab, TabAddresses, terminalScheme, terminalTabs } from './addresses';
 import type { DaemonLink } from './daemon';
-import { arrange, editorGroups, focusGroup } from './layout';
+import { arrange, editorGroups, keepActiveGroup, place, type Occasion } from './layout';
 import { isAgent, type PaneList } from './panes';
 import { errorMessage, oneLine } from './text';
-
-/**
- * Why a tab opens: the user wants to `work` in the pane, or has just `opened` it, or it has `appeared` while they
- * are doing something else.
- */
-export type Occasion = 'work' | 'opened' | 'appeared';
 
 interface Tab {
   terminal: vscode.Terminal;
@@ -93,40 +87,26 @@ export class PaneTabs implements vscode.Disposable {
   }
 
   private async open(pane: Pane, occasion: Occasion): Promise<void> {
-    const { binary, socket } = this.daemon.info ?? {};
-    const viewColumn = this.place(occasion);
-    if (!binary || !viewColumn) return;
-    const { viewColumn: home, activeTab } = vscode.window.tabGroups.activeTabGroup;
-    const preserveFocus = occasion === 'appeared' || (occasion === 'opened' && activeTab !== undefined);
+    const daemon = this.daemon.info;
+    const location = place(occasion, this.tiles());
+    if (!daemon || !location) return;
     const groups = editorGroups().length;
-    await this.addresses.learnNew(() => {
+    const learnt = this.addresses.learnNew(() => {
       const terminal = vscode.window.createTerminal({
         name: tabTitle(pane),
-        shellPath: binary,
+        shellPath: daemon.binary,
         shellArgs: ['pane', 'attach', pane.id, '--tab'],
         cwd: existsSync(pane.cwd) ? pane.cwd : undefined, // Paths in its output are links from here.
-        env: { MULLION_SOCKET: socket, MULLION_PANE: null },
+        env: { MULLION_SOCKET: daemon.socket, MULLION_PANE: null },
         iconPath: new vscode.ThemeIcon(isAgent(pane) ? 'hubot' : 'terminal'),
-        location: { viewColumn, preserveFocus },
+        location,
       });
       this.tabs.set(pane.id, { terminal });
     });
+    await keepActiveGroup(location);
+    await learnt;
     this.announce();
-    if (editorGroups().length > groups) await arrange(this.tiles(), viewColumn);
-    if (preserveFocus && viewColumn !== vscode.ViewColumn.Beside && viewColumn !== home) await focusGroup(home);
-  }
-
-  /**
-   * A numbered column keeps panes in order, but makes its group the active one, which sends Ctrl+S astray until that
-   * is undone. So a pane that the user did not ask for goes beside the active group, or gets no tab.
-   */
-  private place(occasion: Occasion): vscode.ViewColumn | undefined {
-    const tiles = this.tiles();
-    const full = tiles.length >= vscode.workspace.getConfiguration('mullion').get('maxTiles', 4);
-    if (occasion === 'appeared') return full ? undefined : vscode.ViewColumn.Beside;
-    const vacant = editorGroups().find((group, i) => i > 0 && group.tabs.length === 0);
-    const emptiest = full ? tiles.toSorted((a, b) => a.tabs.length - b.tabs.length)[0] : undefined;
-    return (vacant ?? emptiest)?.viewColumn ?? editorGroups().length + 1;
+    if (editorGroups().length > groups) await arrange(this.tiles(), location.viewColumn);
   }
 
   private tiles(): vscode.TabGroup[] {

@@ -56,7 +56,13 @@ async function askSource(title: string): Promise<string> {
     const prompt = 'A git URL. To add one skill of many, end it with #path/to/skill.';
     return answered(await vscode.window.showInputBox({ title, prompt, ignoreFocusOut: true }));
   }
-  const picked = await vscode.window.showOpenDialog({ title, canSelectFolders: true, canSelectFiles: false });
+  const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
+  const picked = await vscode.window.showOpenDialog({
+    title,
+    defaultUri,
+    canSelectFolders: true,
+    canSelectFiles: false,
+  });
   return answered(picked?.[0]).fsPath;
 }
 

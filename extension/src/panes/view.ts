@@ -47,11 +47,10 @@ export class PanesView implements vscode.TreeDataProvider<Row>, vscode.Disposabl
     return {
       pane,
       details,
-      id: pane.id,
+      // VS Code would keep a row collapsed when its first detail comes, so that makes it a new row.
+      id: details.length > 0 ? `${pane.id} with details` : pane.id,
       label: `${pane.number}  ${plain(pane.name)}`,
-      description: [describePane(pane, look), pane.opener && `opened by ${plain(pane.opener)}`]
-        .filter(Boolean)
-        .join(' · '),
+      description: describePane(pane, look),
       iconPath: paneIcon(look),
       tooltip: tooltip(pane),
       contextValue: `pane ${isAgent(pane) ? 'agent' : 'plain'} ${pane.state}`,
@@ -69,6 +68,7 @@ function detailRows(pane: Pane): Row[] {
   };
   const amber = 'list.warningForeground';
   if (pane.task) add('task', oneLine(pane.task, 200), 'tasklist', 'mullion.showPane');
+  if (pane.opener) add('opener', `Opened by ${plain(pane.opener)}`, 'type-hierarchy-sub', 'mullion.showPane');
   if (pane.waiting) add('waiting', `${counted(pane.waiting, 'message')} waiting`, 'mail', 'mullion.paneMessages');
   if (pane.unconfirmed) {
     add('unconfirmed', `${counted(pane.unconfirmed, 'message')} unconfirmed`, 'warning', 'mullion.paneMessages', amber);

@@ -1,5 +1,8 @@
 import { expect } from '@playwright/test';
 import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
 import readline from 'node:readline';
 import { goBuild, type Sandbox } from './sandbox';
 
@@ -51,4 +54,37 @@ export class MockModel {
   async release(hold: string): Promise<void> {
     await fetch(`${this.url}/test/release/${hold}`, { method: 'POST' });
   }
+}
+
+/** The agent of package fakeagent, which starts at once and does as it is told. */
+export const fakeAgent = {
+  /** Call it from `prepare`. */
+  install: async (sandbox: Sandbox): Promise<void> => {
+    await sandbox.run(await goBuild('mullion/panes/fakeagent/fake'), '-install', sandbox.mullionHome);
+  },
+
+  async open(sandbox: Sandbox, name: string, ...args: string[]): Promise<void> {
+    await sandbox.cli('pane', 'open', '--agent', 'fake', '--name', name, '--', ...args);
+    await sandbox.cli('pane', 'wait', name);
+  },
+
+  async order(sandbox: Sandbox, name: string, order: string): Promise<void> {
+    const socket = net.connect(await fakeFile(sandbox, name, 'sock'));
+    socket.write(`${order}\n`);
+    await once(socket, 'data');
+    socket.destroy();
+  },
+
+  /** The prompts that have been submitted to it. */
+  async prompts(sandbox: Sandbox, name: string): Promise<string[]> {
+    const lines = fs.readFileSync(await fakeFile(sandbox, name, 'log'), 'utf8').split('\n').slice(0, -1);
+    const events = lines.map((line) => JSON.parse(line) as { kind: string; text: string });
+    return events.filter(({ kind }) => kind === 'submitted').map(({ text }) => text);
+  },
+};
+
+async function fakeFile(sandbox: Sandbox, name: string, type: string): Promise<string> {
+  const pane = await sandbox.pane(name);
+  if (!pane) throw new Error(`there is no pane ${name}`);
+  return path.join(sandbox.mullionHome, 'fake', `${pane.id}.${type}`);
 }

@@ -8,7 +8,7 @@ import { Sandbox } from './sandbox';
 import { Workbench } from './workbench';
 
 export { expect } from '@playwright/test';
-export { MockModel, step } from './agents';
+export { fakeAgent, MockModel, step } from './agents';
 export { goBuild, tool, type Sandbox } from './sandbox';
 export { Workbench } from './workbench';
 
@@ -84,6 +84,10 @@ export function windowTest(setup: Setup = {}) {
           cwd: mullion.home,
         })) {
           fs.copyFileSync(path.join(mullion.home, file), info.outputPath(path.basename(file)));
+        }
+        for (const { name } of await mullion.panes()) {
+          const state = (await mullion.cli('pane', 'explain', name)) + (await mullion.cli('pane', 'read', name));
+          fs.writeFileSync(info.outputPath(`${name}.log`), state);
         }
       },
       { auto: true },

@@ -39,6 +39,7 @@ export class Sandbox {
   /** The environment of VS Code and of the CLI. */
   readonly env: NodeJS.ProcessEnv = {
     ...process.env,
+    FORCE_COLOR: undefined, // Playwright sets it, and it would limit the agents to 16 colours.
     HOME: this.home,
     MULLION_HOME: this.mullionHome,
   };
