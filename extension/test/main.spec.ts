@@ -37,11 +37,11 @@ test('agents read the selection, message each other, get their own servers and o
     return pane;
   }
 
-  /** Types into the pane's tab, as its user would. */
-  async function ask(pane: Pane, ...steps: string[]): Promise<void> {
+  /** Types a prompt into the pane's tab, as its user would. */
+  async function ask(pane: Pane, prompt: string, ...steps: string[]): Promise<void> {
     await expect(code.row('Panes', pane.agentName)).toContainText('idle');
     await code.tab(pane.name).click();
-    await code.paste(steps.join(' '));
+    await code.paste(model.script(prompt, ...steps));
     await expect.poll(async () => (await mullion.pane(pane.name))?.draft).toBe(true);
     await keyboard.press('Enter');
   }
@@ -64,13 +64,15 @@ test('agents read the selection, message each other, get their own servers and o
   });
 
   await test.step('Claude reads the selection and the unsaved buffer', async () => {
+    const question = 'Is the value that I selected used anywhere?';
     await ask(
       claude,
-      'Read this.',
+      question,
       step.call('get_editor_context'),
       step.call('read_editor_buffer', { path: 'cart.ts' }),
+      step.say('Not yet. You selected `discount = 0.15` in cart.ts, which is still unsaved, and `total()` ignores it.'),
     );
-    const [context, buffer] = (await model.answered('Read this.')).results;
+    const [context, buffer] = (await model.answered(question)).results;
     expect(context).toContain('discount = 0.15');
     expect(context).not.toContain('export const discount');
     expect(buffer).toContain('export const discount = 0.15;');
@@ -80,20 +82,29 @@ test('agents read the selection, message each other, get their own servers and o
   });
 
   await test.step('Claude messages Codex while it is busy, and the message arrives once, after the turn', async () => {
-    const message = 'Please cover the new discount too.';
-    const arrivals = async () =>
-      (await model.requests(message)).filter(({ prompt }) => !prompt.includes('send_prompt'));
-    await ask(codex, 'Write the tests.', step.hold('tests'));
+    const message = model.script(
+      'Please cover the new 15% discount in cart.ts too.',
+      step.say('I will add a case for the discount.'),
+    );
+    const arrivals = () => model.requests(`[message from ${claude.name}, pane ${claude.number}]`);
+    const job = 'Which cases should the tests of total() cover?';
+    await ask(codex, job, step.hold('tests'), step.say('An empty cart, one line, and several quantities.'));
     await expect(code.row('Panes', 'Codex')).toContainText('busy');
-    await ask(claude, 'Hand it over.', step.call('send_prompt', { to: codex.name, message, queue: true }));
-    expect((await model.answered('Hand it over.')).results[0]).toContain('queued');
+    const handOver = `Tell ${codex.name} to test it as well.`;
+    await ask(
+      claude,
+      handOver,
+      step.call('send_prompt', { to: codex.name, message, queue: true }),
+      step.say(`${codex.name} is busy, so the message waits for the end of that turn.`),
+    );
+    expect((await model.answered(handOver)).results[0]).toContain('queued');
     await expect(code.row('Panes', '1 message waiting')).toBeVisible();
     await expect(code.terminal(codex.name)).not.toContainText('discount');
     expect(await arrivals()).toEqual([]);
     await code.screenshot('main-3-waiting');
 
     await model.release('tests');
-    await model.answered('Write the tests.');
+    await model.answered(job);
     const { prompt } = await model.answered(`[message from ${claude.name}, pane ${claude.number}]`);
     expect(prompt).toContain(message);
     await expect(code.row('Panes', 'message waiting')).toBeHidden();

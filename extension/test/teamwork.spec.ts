@@ -34,11 +34,6 @@ async function allow(code: Workbench, mullion: Sandbox, pane: string): Promise<v
   await code.page.keyboard.press('Enter');
 }
 
-test.afterEach(async ({ mullion }, info) => {
-  if (info.status === info.expectedStatus) return;
-  for (const { id } of await mullion.panes()) console.log(await mullion.cli('pane', 'explain', id), await mullion.cli('pane', 'read', id, '--lines', '45'));
-});
-
 test('Claude Code hands a branch to Codex, waits for its answer and sees its changes', async ({ code, mullion }) => {
   await mullion.cli('pane', 'open', '--agent', 'claude', '--name', 'Rex');
   const task = `Lengthen the timeout. ${step.shell('sed -i s/30/60/ auth.js')} ${step.say('It is 60 now.')}`;

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import readline from 'node:readline';
+import { Prompter } from './prompter';
 import { goBuild, type Sandbox } from './sandbox';
 
 export interface ModelRequest {
@@ -25,6 +26,7 @@ export const step = {
 /** A scripted model on loopback, for the real agent CLIs. */
 export class MockModel {
   private url = '';
+  private readonly prompter = new Prompter();
 
   /** Puts the pinned CLIs on the sandbox's PATH, set up to use this model. Call it from `prepare`. */
   async start(sandbox: Sandbox): Promise<void> {
@@ -34,8 +36,17 @@ export class MockModel {
     const [line] = (await once(readline.createInterface(model.stdout), 'line')) as [string];
     const { url, env } = JSON.parse(line) as { url: string; env: { PATH: string } };
     this.url = url;
-    Object.assign(sandbox.env, env, { PATH: sandbox.env.PATH });
+    const front = await this.prompter.serve(url);
+    Object.assign(sandbox.env, env, { PATH: sandbox.env.PATH, ANTHROPIC_BASE_URL: front });
+    const codexSettings = path.join(sandbox.home, '.codex/config.toml');
+    sandbox.write(codexSettings, fs.readFileSync(codexSettings, 'utf8').replace(url, front));
     sandbox.addToPath(env.PATH);
+  }
+
+  /** Makes the model take these steps when Claude Code or Codex is given `prompt`, which it returns. */
+  script(prompt: string, ...steps: string[]): string {
+    this.prompter.add(prompt, steps.join(' '));
+    return prompt;
   }
 
   /** What the model has been asked, in turns whose prompt holds `text`. */

@@ -83,7 +83,8 @@ export function windowTest(setup: Setup = {}) {
         for (const file of fs.globSync('.{mullion,vscode}/**/{daemon,Mullion,remoteexthost}.log', {
           cwd: mullion.home,
         })) {
-          fs.copyFileSync(path.join(mullion.home, file), info.outputPath(path.basename(file)));
+          // Each reload starts new logs of the same names.
+          fs.appendFileSync(info.outputPath(path.basename(file)), fs.readFileSync(path.join(mullion.home, file)));
         }
         for (const { name } of await mullion.panes()) {
           const state = (await mullion.cli('pane', 'explain', name)) + (await mullion.cli('pane', 'read', name));
