@@ -18,6 +18,9 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    errcheck:
+      exclude-functions:
+        - (*mullion/panes/screen.Screen).Write # never fails
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -43,7 +43,7 @@ func (d *Daemon) sendSelection(ctx context.Context, _ *caller, pane *panes.Pane,
 	if err != nil {
 		return api.Receipt{}, err
 	}
-	return pane.Send(ctx, nil, strings.TrimSpace(params.Text + "\n\n" + selection), true), nil
+	return pane.Send(ctx, nil, strings.TrimSpace(params.Text+"\n\n"+selection), true), nil
 }
 
 // arrivals wakes those who wait for a window to come back.

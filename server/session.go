@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"go.lsp.dev/protocol"
-	"go.lsp.dev/uri"
 
 	"mullion/panes/proc"
 	"mullion/server/api"
@@ -113,8 +112,8 @@ func (d *Daemon) initialize(_ context.Context, s *session, params protocol.Initi
 // paths leaves out folders that are not on this machine's disk.
 func paths(folders []protocol.WorkspaceFolder) []string {
 	var paths []string
-	for _, folder := range slices.DeleteFunc(folders, func(f protocol.WorkspaceFolder) bool { return !uri.URI(f.URI).IsFile() }) {
-		paths = append(paths, uri.URI(folder.URI).FsPath())
+	for _, folder := range slices.DeleteFunc(folders, func(f protocol.WorkspaceFolder) bool { return !f.URI.IsFile() }) {
+		paths = append(paths, folder.URI.FsPath())
 	}
 	return paths
 }

@@ -164,22 +164,22 @@ func (n *node) condense(children []item) []item {
 }
 
 func (n *node) label(role, name string) string {
-	label := strings.ToLower(role)
+	words := []string{strings.ToLower(role)}
 	if name != "" {
-		label += fmt.Sprintf(" %q", shorten(name, maxURL))
+		words = append(words, fmt.Sprintf("%q", shorten(name, maxURL)))
 	}
 	if value := n.Value.String(); value != "" {
-		label += fmt.Sprintf(" value=%q", shorten(value, maxURL))
+		words = append(words, fmt.Sprintf("value=%q", shorten(value, maxURL)))
 	}
 	for _, property := range n.Properties {
 		switch value := property.Value.String(); {
 		case property.Name == "url" && role == "link", property.Name == "level" && role == "heading":
-			label += fmt.Sprintf(" %s=%s", property.Name, shorten(value, maxURL))
+			words = append(words, property.Name+"="+shorten(value, maxURL))
 		case value == "true" && slices.Contains([]string{"checked", "disabled", "expanded", "focused", "invalid", "pressed", "selected"}, property.Name):
-			label += " " + property.Name
+			words = append(words, property.Name)
 		}
 	}
-	return label
+	return strings.Join(words, " ")
 }
 
 // joinText ends a block: each run of inline text in it becomes one line.

@@ -107,7 +107,7 @@ func TestOrderSurvivesACrash(t *testing.T) {
 	inLab(t, func(l *lab) {
 		l.rex.Stopped()
 		var want []string
-		for _, text := range strings.Fields("a b c d e f g h") {
+		for text := range strings.FieldsSeq("a b c d e f g h") {
 			l.send(text, true, Queued, whyExited)
 			want = append(want, text, "\r")
 		}

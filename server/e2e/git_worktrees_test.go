@@ -150,10 +150,10 @@ func allPages(t *testing.T, tools *servertest.MCP, tool string, args servertest.
 			return all
 		}
 		var offset int
-		if _, err := fmt.Sscanf(directions[strings.Index(directions, "offset="):], "offset=%d", &offset); err != nil {
+		_, number, _ := strings.Cut(directions, "offset=")
+		if _, err := fmt.Sscanf(number, "%d", &offset); err != nil {
 			t.Fatal(err)
 		}
 		args["offset"] = offset
 	}
 }
-

@@ -42,11 +42,11 @@ func TestAgentsRecallWhatTheUserTypesIntoTheFileAPageAtATime(t *testing.T) {
 	tools := d.MCP(d.Shell("cat"))
 	tools.Call("remember", servertest.Args{"text": "The port is 8123."})
 	path := strings.TrimSpace(d.Must("memory", "path"))
-	text := strings.Replace(gittest.Read(t, path, ""), "8123", "9000", 1)
+	text := []byte(strings.Replace(gittest.Read(t, path, ""), "8123", "9000", 1))
 	for i := range 25 {
-		text += fmt.Sprintf("* Rule %d\r\n", i)
+		text = fmt.Appendf(text, "* Rule %d\r\n", i)
 	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(path, text, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	mentions(t, tools.Call("recall", servertest.Args{"query": "port"}), "The port is 9000.")

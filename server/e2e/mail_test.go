@@ -53,9 +53,9 @@ func messageIn(d *servertest.Daemon, id string) api.Message {
 	return api.Message{}
 }
 
-func (p pair) awaitStatus(receipt api.Receipt, status mail.Status) {
+func (p pair) awaitDelivery(receipt api.Receipt) {
 	p.T.Helper()
-	proctest.Await(p.T, "the message to be "+string(status), func() bool { return messageIn(p.Daemon, receipt.ID).Status == status })
+	proctest.Await(p.T, "the message to be delivered", func() bool { return messageIn(p.Daemon, receipt.ID).Status == mail.Delivered })
 }
 
 // expectOnly checks that Rex got just these messages, whole and in order, and that no key reached a dialog.
@@ -103,7 +103,7 @@ func TestBusyAgentRefusesOrQueuesInOrder(t *testing.T) {
 	p.Must("mail", "withdraw", withdrawn.ID)
 	p.vex.AwaitPrompt("was not delivered: the user withdrew it")
 	p.rex.Do(fakeagent.Finish)
-	p.awaitStatus(last, mail.Delivered)
+	p.awaitDelivery(last)
 	p.expectOnly("HOLD", "first", "second")
 	p.Refuses("no longer waiting", "mail", "withdraw", last.ID)
 }
@@ -120,7 +120,7 @@ func TestNoKeyReachesADialog(t *testing.T) {
 		t.Errorf("the user is not shown it: %+v", now)
 	}
 	p.rex.Do(fakeagent.Finish)
-	p.awaitStatus(caught, mail.Delivered)
+	p.awaitDelivery(caught)
 	p.expectOnly("between paste and Enter")
 }
 
@@ -129,7 +129,7 @@ func TestNothingIsTypedIntoAScreenThatNoRuleKnows(t *testing.T) {
 	p.rex.Become(fakeagent.Mystery, agent.Unknown)
 	waiting := p.send("later", true, mail.Queued, "does not recognise")
 	p.rex.Type("\x1b")
-	p.awaitStatus(waiting, mail.Delivered)
+	p.awaitDelivery(waiting)
 	p.expectOnly("later")
 }
 
@@ -143,7 +143,7 @@ func TestADraftStaysAndGhostTextIsNone(t *testing.T) {
 	waiting := p.send("after the draft", true, mail.Queued, "draft")
 	p.Refuses("unsent text", "pane", "close", "1")
 	p.rex.Type(", finished\r")
-	p.awaitStatus(waiting, mail.Delivered)
+	p.awaitDelivery(waiting)
 	p.expectOnly("over ghost text", "half a line, finished", "after the draft")
 }
 
@@ -164,7 +164,7 @@ func TestLostPasteIsUnconfirmedAndNotTypedAgain(t *testing.T) {
 	p.send("lost", false, mail.Unconfirmed, "has not shown")
 	next := p.send("next", true, mail.Queued, "has not taken the last message")
 	p.Must("mail", "release", "1")
-	p.awaitStatus(next, mail.Delivered)
+	p.awaitDelivery(next)
 	p.expectOnly("next")
 }
 
@@ -175,7 +175,7 @@ func TestUserSpeaksFirstAfterAnInterruptOrADenial(t *testing.T) {
 	p.AwaitState(p.rex.Pane, agent.Idle)
 	waiting := p.send("after Esc", true, mail.Queued, "the next turn is the user's")
 	p.rex.Type("my turn\r")
-	p.awaitStatus(waiting, mail.Delivered)
+	p.awaitDelivery(waiting)
 
 	p.AwaitState(p.rex.Pane, agent.Idle)
 	p.send("ASK", false, mail.Delivered, "")
@@ -185,7 +185,7 @@ func TestUserSpeaksFirstAfterAnInterruptOrADenial(t *testing.T) {
 	proctest.Await(t, "the user's turn", func() bool { return strings.Contains(messageIn(p.Daemon, waiting.ID).Reason, "the user's") })
 	p.As(p.vex.Pane).Refuses("only the user", "mail", "release", "1")
 	p.Must("mail", "release", "1")
-	p.awaitStatus(waiting, mail.Delivered)
+	p.awaitDelivery(waiting)
 	p.expectOnly("HOLD", "my turn", "after Esc", "ASK", "after the denial")
 }
 
@@ -249,7 +249,7 @@ func TestMailOutlivesTheAgentAndTheDaemon(t *testing.T) {
 	proctest.Await(t, "the confirmation", func() bool { return p.Now(p.rex.Pane).State == agent.Busy })
 	p.Kill()
 	p.Must("pane", "resume")
-	p.awaitStatus(last, mail.Delivered)
+	p.awaitDelivery(last)
 	p.expectOnly("HOLD", "through a restart HOLD", "through a crash")
 	if starts := p.rex.Events(fakeagent.Started); len(starts) != 3 || starts[0] != "" || starts[1] == "" || starts[2] != starts[1] {
 		t.Errorf("Rex's sessions were %q", starts)

@@ -41,11 +41,11 @@ func TestToolListIsSmallAndItsReferenceIsCurrent(t *testing.T) {
 	if err := json.Unmarshal(text, &list, json.MatchCaseInsensitiveNames(true)); err != nil {
 		t.Fatal(err)
 	}
-	page := toolsIntro
+	page := []string{toolsIntro}
 	for _, tool := range list.Tools {
-		page += tool.reference()
+		page = append(page, tool.reference())
 	}
-	proctest.Generated(t, "docs/tools.md", page)
+	proctest.Generated(t, "docs/tools.md", strings.Join(page, ""))
 }
 
 func (tool listedTool) reference() string {

@@ -326,9 +326,9 @@ func (a *agent) startCall(tool, arguments string) int64 {
 }
 
 // hold starts a call that lasts until release, and waits until the server has it.
-func (a *agent) hold(server string) int64 {
+func (a *agent) hold() int64 {
 	a.t.Helper()
-	id := a.start("tools/call", `{"name":"`+server+`_hold","_meta":{"progressToken":"same"}}`)
+	id := a.start("tools/call", `{"name":"mock_hold","_meta":{"progressToken":"same"}}`)
 	a.expect("notifications/progress")
 	return id
 }

@@ -199,7 +199,7 @@ func (m *mock) call(params wire.Object, send, reply func(wire.Message)) {
 		reply(textResult("done"))
 	case "crash":
 		fmt.Fprintln(os.Stderr, "fatal: cannot log in with", os.Getenv("API_KEY"))
-		os.Exit(3)
+		os.Exit(3) //nolint:gocritic // a crash cleans nothing up
 	case "deafen":
 		reply(textResult("done"))
 		m.Gate = arguments.Text("until")

@@ -26,7 +26,7 @@ func TestAServersQuestionGoesToThePaneThatCalled(t *testing.T) {
 	eachTransport(t, func(t *testing.T, l *lab) {
 		a, b := l.agent("1"), l.agent("2")
 		b.call("mock_count", `{}`)
-		a.hold("mock")
+		a.hold()
 		id := a.startCall("mock_ask", elicit)
 		a.fillIn()
 		equal(t, outcome(a.reply(id)), filled)
@@ -38,7 +38,7 @@ func TestAQuestionThatMayBeAnotherPanesIsDeclined(t *testing.T) {
 	l := newLab(t)
 	l.add("mock", local(mockScript{}))
 	a, b := l.agent("1"), l.agent("2")
-	held := b.hold("mock")
+	held := b.hold()
 	contains(t, a.call("mock_ask", elicit), "calls from several panes overlap")
 
 	b.cancel(held) // the server may not have stopped working on it
@@ -52,7 +52,7 @@ func TestOverHTTPAQuestionFindsItsPaneAmongOverlappingCalls(t *testing.T) {
 	l := newLab(t)
 	l.add("mock", entry.Entry{URL: newWebMock(t, mockScript{}).URL + "/mcp"})
 	a, b := l.agent("1"), l.agent("2")
-	b.hold("mock")
+	b.hold()
 	id := a.startCall("mock_ask", elicit)
 	a.fillIn()
 	equal(t, outcome(a.reply(id)), filled)

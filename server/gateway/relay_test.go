@@ -49,7 +49,7 @@ func TestALongCallWithProgressDelaysNothingAndIsCancelled(t *testing.T) {
 		a, b := l.agent("1"), l.agent("2")
 		long := a.start("tools/call", `{"name":"mock_hold","_meta":{"progressToken":"same"}}`)
 		equal(t, string(a.expect("notifications/progress").Body.Value()), `{"progressToken":"same","progress":9007199254740993}`)
-		other := b.hold("mock")
+		other := b.hold()
 		equal(t, a.call("mock_count", `{}`), "1")
 		equal(t, b.call("read_pane", `{}`), "built in")
 

@@ -42,7 +42,7 @@ func TestACallThatABrokenConnectionCutsIsNotRepeated(t *testing.T) {
 			web := newWebMock(t, mockScript{Journal: l.path("journal")})
 			l.add("mock", entry.Entry{URL: web.URL + path})
 			a := l.agent("1")
-			held := a.hold("mock")
+			held := a.hold()
 			web.CloseClientConnections()
 			contains(t, outcome(a.reply(held)), "failed: ")
 			proctest.Await(t, "a call to work", func() bool { return a.call("mock_release", `{}`) == "done" })

@@ -22,7 +22,7 @@ func TestACrashFailsItsCallsAtOnceAndNoneIsRepeated(t *testing.T) {
 	mock := l.add("mock", e)
 	a, b := l.agent("1"), l.agent("2")
 	b.request("resources/subscribe", `{"uri":"mock://note"}`)
-	held, pid := b.hold("mock"), a.pid("mock")
+	held, pid := b.hold(), a.pid("mock")
 
 	const why = "exited with status 3\nfatal: cannot log in with [redacted]"
 	contains(t, a.call("mock_crash", `{}`), "failed: ", why, "not sent again")

@@ -13,7 +13,7 @@ import (
 func TestOffCutsARunningAgentOffAtOnce(t *testing.T) {
 	eachTransport(t, func(t *testing.T, l *lab) {
 		a, b := l.agent("1"), l.agent("2")
-		mine, theirs := a.hold("mock"), b.hold("mock")
+		mine, theirs := a.hold(), b.hold()
 		l.turn(false, "1", "mock", "")
 		contains(t, outcome(a.reply(mine)), "failed: ", `"mock" is switched off for this pane`)
 		a.expect("notifications/tools/list_changed")
@@ -54,7 +54,7 @@ func TestOneToolCanBeSwitchedOff(t *testing.T) {
 	l := newLab(t)
 	l.add("mock", local(mockScript{}))
 	a := l.agent("1")
-	held := a.hold("mock")
+	held := a.hold()
 	l.turn(false, "1", "mock", "hold")
 	contains(t, outcome(a.reply(held)), `The tool "hold"`, "switched off")
 	a.expect("notifications/tools/list_changed")
@@ -125,7 +125,7 @@ func TestAChangedDefinitionReplacesTheProcess(t *testing.T) {
 	l := newLab(t)
 	l.add("mock", local(mockScript{}))
 	a := l.agent("1")
-	pid, held := a.pid("mock"), a.hold("mock")
+	pid, held := a.pid("mock"), a.hold()
 	l.define("mock", local(mockScript{Tools: []string{"extra"}}))
 	contains(t, outcome(a.reply(held)), "changed the settings")
 	equal(t, a.call("mock_extra", `{}`), "extra")

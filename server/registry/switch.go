@@ -127,7 +127,7 @@ func (r *Registry) ForgetPane(pane string) error {
 func (r *Registry) dropOrphans(name string) error {
 	user := r.user()
 	if _, defined := user.entries[name]; defined || user.failure != nil {
-		return nil
+		return nil //nolint:nilerr // a file that does not parse may still define it
 	}
 	projects := map[string]bool{}
 	for _, l := range r.layers {

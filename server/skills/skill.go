@@ -152,7 +152,7 @@ func (s Skill) Files() (paths []string, more bool) {
 		default:
 			paths = append(paths, path)
 		}
-		return nil
+		return nil //nolint:nilerr // what cannot be read is left out
 	})
 	return paths, more
 }

@@ -60,7 +60,8 @@ func dialRemote(c *conn, kind registry.Transport) error {
 	} else {
 		r.transport, err = transport.NewStreamableHTTP(def.URL,
 			transport.WithHTTPBasicClient(client), transport.WithHTTPLogger(quiet),
-			transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, 5*time.Minute))
+			transport.WithContinuousListening(), //nolint:staticcheck // servers of earlier revisions announce changes on that stream
+			transport.WithContinuousListeningBackoff(time.Second, 5*time.Minute))
 	}
 	if err != nil {
 		return err

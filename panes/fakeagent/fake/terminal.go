@@ -113,10 +113,11 @@ func (a *agent) draw() {
 	cols, rows, err := term.GetSize(syscall.Stdout)
 	check(err)
 	a.transcript = a.transcript[max(0, len(a.transcript)-rows/3):]
-	frame := ansi.SetModeBracketedPaste + ansi.CursorHomePosition + ansi.EraseEntireScreen
+	var said strings.Builder
 	for _, line := range a.transcript {
-		frame += ansi.Truncate(line, cols-1, "") + "\r\n"
+		said.WriteString(ansi.Truncate(line, cols-1, "") + "\r\n")
 	}
+	frame := ansi.SetModeBracketedPaste + ansi.CursorHomePosition + ansi.EraseEntireScreen + said.String()
 	rule := strings.Repeat("─", cols-1)
 	switch {
 	case a.dialog != "":

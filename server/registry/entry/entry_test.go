@@ -15,7 +15,7 @@ func unset(string) bool { return false }
 func TestNamesAreCleaned(t *testing.T) {
 	for name, want := range map[string]string{
 		"brave-search": "brave-search", "My_Server2": "My_Server2", "a__b": "a_b", "@scope/pkg": "scope-pkg",
-		" Framelink Figma MCP ": "Framelink-Figma-MCP", "日本": "server", strings.Repeat("abc-", 20): strings.Repeat("abc-", 7) + "abc",
+		"  Framelink Figma MCP  ": "Framelink-Figma-MCP", "日本": "server", strings.Repeat("abc-", 20): strings.Repeat("abc-", 7) + "abc",
 	} {
 		if got := CleanName(name); got != want {
 			t.Errorf("CleanName(%q) = %q, want %q", name, got, want)
