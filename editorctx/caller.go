@@ -16,6 +16,8 @@ type Caller struct {
 	Worktrees []string
 	// Roots are the folders of its workspace, worktrees included.
 	Roots []string
+	// Private is a file that is out of reach even inside those, as it is when the workspace is the user's home.
+	Private string
 }
 
 // Reaches reports whether a file is in the caller's workspace, wherever symbolic links lead.
@@ -23,7 +25,8 @@ func (c Caller) Reaches(path string) bool {
 	if _, err := filepath.EvalSymlinks(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false // The kernel may follow a link that we could not.
 	}
-	return innermost(c.Roots, resolve(path)) != ""
+	path = resolve(path)
+	return innermost(c.Roots, path) != "" && path != resolve(c.Private)
 }
 
 // Abs returns the file that a path from the caller names.

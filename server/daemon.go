@@ -50,7 +50,7 @@ type Daemon struct {
 }
 
 func newDaemon(dirs home.Dirs, lifetime *lifetime) (*Daemon, error) {
-	d := &Daemon{dirs: dirs, lifetime: lifetime, tools: tools.NewSet(), settings: &settings{path: filepath.Join(dirs.Config, "settings.json")}}
+	d := &Daemon{dirs: dirs, lifetime: lifetime, settings: &settings{path: filepath.Join(dirs.Config, "settings.json")}}
 	for _, step := range []func() error{
 		d.openStore,
 		d.restorePanes,

@@ -30,6 +30,7 @@ func (d *Daemon) openRegistry() (err error) {
 }
 
 func (d *Daemon) serveGateway() error {
+	d.tools = tools.NewSet(d.registry.Secrets())
 	d.gateway = gateway.New(gateway.Config{
 		Registry: d.registry, Secrets: d.registry.Secrets(), DB: d.db, Builtin: d.tools.Server, Version: api.Version,
 		Prompts: func(ctx context.Context, seat registry.Seat) []server.ServerPrompt {

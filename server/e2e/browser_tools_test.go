@@ -37,10 +37,10 @@ func TestAnAgentFindsAPagesErrorAndSeesItsFix(t *testing.T) {
 	agent.Refuses("call open_in_browser first", "read_browser_console", nil)
 
 	gittest.Write(t, d.Dir, "index.html", `<body><script>document.body.append(cart.total)</script>`)
-	wantParts(t, agent.Call("open_in_browser", servertest.Args{"url": site.URL}), "cart is not defined")
-	wantParts(t, agent.Call("read_browser_console", nil), "error: Uncaught ReferenceError: cart is not defined")
+	mentions(t, agent.Call("open_in_browser", servertest.Args{"url": site.URL}), "cart is not defined")
+	mentions(t, agent.Call("read_browser_console", nil), "error: Uncaught ReferenceError: cart is not defined")
 	gittest.Write(t, d.Dir, "index.html", `<body><script>document.body.append("Total: 3")</script>`)
-	wantParts(t, agent.Call("open_in_browser", servertest.Args{"url": site.URL}), "The console is empty.")
+	mentions(t, agent.Call("open_in_browser", servertest.Args{"url": site.URL}), "The console is empty.")
 
 	var result struct {
 		Content []struct {
@@ -49,7 +49,7 @@ func TestAnAgentFindsAPagesErrorAndSeesItsFix(t *testing.T) {
 		} `json:"content"`
 	}
 	agent.Request("tools/call", servertest.Args{"name": "read_browser_page", "arguments": servertest.Args{"screenshot": true}}, &result)
-	wantParts(t, result.Content[0].Text+http.DetectContentType(result.Content[1].Data), "Total: 3", "image/jpeg")
+	mentions(t, result.Content[0].Text+http.DetectContentType(result.Content[1].Data), "Total: 3", "image/jpeg")
 
 	ref, watched := <-opened, make(chan error)
 	go func() { _, err := rpc.Call(t.Context(), editor.Conn, api.BrowserWatch, ref); watched <- err }()
@@ -86,9 +86,9 @@ func TestWorkspacesShareNoCookiesAndACrashLeavesNoBrowser(t *testing.T) {
 		agent.Call("open_in_browser", servertest.Args{"url": strings.TrimPrefix(site.URL, "http://")})
 		return agent.Call("read_browser_page", nil)
 	}
-	wantParts(t, visit(d), "Cookies: []")
-	wantParts(t, visit(d), "Cookies: [visited=yes]")
-	wantParts(t, visit(d.In(t.TempDir())), "Cookies: []")
+	mentions(t, visit(d), "Cookies: []")
+	mentions(t, visit(d), "Cookies: [visited=yes]")
+	mentions(t, visit(d.In(t.TempDir())), "Cookies: []")
 
 	profiles := filepath.Join(d.Dirs.State, "browser")
 	if left, err := os.ReadDir(profiles); len(left) != 2 {

@@ -97,11 +97,12 @@ func TestKilledDaemonLeavesItsPanesAndNoProcess(t *testing.T) {
 	}
 }
 
+func frame(body string) string { return fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body) }
+
 func TestMalformedRequestsDisturbNobody(t *testing.T) {
 	t.Parallel()
 	d := servertest.Start(t)
 	pane := d.Shell("cat")
-	frame := func(body string) string { return fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(body), body) }
 	for sent, want := range map[string]string{
 		"GET / HTTP/1.1\r\n\r\n":            "Content-Length header",
 		strings.Repeat("x", 20_000):         "Content-Length header",

@@ -17,22 +17,13 @@ import (
 	"mullion/server/servertest"
 )
 
-func wantParts(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("want %q in:\n%.2000s", part, got)
-		}
-	}
-}
-
 func TestAnAgentReadsUnsavedTextAcrossAReconnect(t *testing.T) {
 	t.Parallel()
 	d := servertest.Start(t)
 	gittest.Write(t, d.Dir, "a b#é.txt", "😀 one\r\ntwo\r\n")
 	agent := d.MCP(d.Shell("cat"))
-	wantParts(t, agent.Call("get_editor_context", nil), "No editor window")
-	wantParts(t, agent.Call("read_editor_buffer", servertest.Args{"path": "a b#é.txt"}), "File on disk", "1\t😀 one")
+	mentions(t, agent.Call("get_editor_context", nil), "No editor window")
+	mentions(t, agent.Call("read_editor_buffer", servertest.Args{"path": "a b#é.txt"}), "File on disk", "1\t😀 one")
 	agent.Refuses("No editor window", "read_editor_buffer", nil)
 	agent.Refuses("run the project's compiler", "get_diagnostics", nil)
 	agent.Refuses("in your reply", "ask_user", servertest.Args{"question": "Well?"})
@@ -42,14 +33,14 @@ func TestAnAgentReadsUnsavedTextAcrossAReconnect(t *testing.T) {
 	editor.Replace(file, "one", "unsaved 世界")
 	editor.Select(file, "世界\r\nt")
 	for range 2 {
-		wantParts(t, agent.Call("get_editor_context", nil), "Active: a b#é.txt", "Selected 1:11-2:2", "\n世界\nt\n", "a b#é.txt (unsaved)")
-		wantParts(t, agent.Call("read_editor_buffer", servertest.Args{"end_line": 1}), "newer than the file on disk.\n1\t😀 unsaved 世界")
+		mentions(t, agent.Call("get_editor_context", nil), "Active: a b#é.txt", "Selected 1:11-2:2", "\n世界\nt\n", "a b#é.txt (unsaved)")
+		mentions(t, agent.Call("read_editor_buffer", servertest.Args{"end_line": 1}), "newer than the file on disk.\n1\t😀 unsaved 世界")
 		editor.Connect()
 	}
 
 	elsewhere := d.In(t.TempDir())
 	stranger := elsewhere.MCP(elsewhere.Shell("cat"))
-	wantParts(t, stranger.Call("get_editor_context", nil), "No editor window")
+	mentions(t, stranger.Call("get_editor_context", nil), "No editor window")
 	stranger.Refuses("outside the workspace", "read_editor_buffer", servertest.Args{"path": file.FsPath()})
 }
 
@@ -63,16 +54,16 @@ func TestAnAgentInAnotherWorktreeIsTold(t *testing.T) {
 	pane := d.Open("--agent", "shell", "--branch", "fix", "--", "cat")
 	agent, own := d.MCP(pane), filepath.Join(pane.Cwd, "cart.go")
 
-	wantParts(t, agent.Call("get_editor_context", nil), "Active: "+file.FsPath(), "another worktree than yours. Your copy, "+own)
-	wantParts(t, agent.Call("read_editor_buffer", servertest.Args{"path": "cart.go"}), "another worktree's open: "+file.FsPath(), "1\tcommitted")
-	wantParts(t, agent.Call("read_editor_buffer", servertest.Args{"path": file.FsPath()}), "another worktree than yours", "1\tthe user's")
+	mentions(t, agent.Call("get_editor_context", nil), "Active: "+file.FsPath(), "another worktree than yours. Your copy, "+own)
+	mentions(t, agent.Call("read_editor_buffer", servertest.Args{"path": "cart.go"}), "another worktree's open: "+file.FsPath(), "1\tcommitted")
+	mentions(t, agent.Call("read_editor_buffer", servertest.Args{"path": file.FsPath()}), "another worktree than yours", "1\tthe user's")
 
 	neighbour := d.MCP(d.Shell("cat"))
 	if answer := neighbour.Call("get_editor_context", nil); strings.Contains(answer, "worktree") {
 		t.Errorf("an agent in the user's own checkout was told:\n%s", answer)
 	}
 	editor.Select(editor.Open(own), "committed")
-	wantParts(t, neighbour.Call("get_editor_context", nil), "Active: "+own, "Your copy, "+file.FsPath())
+	mentions(t, neighbour.Call("get_editor_context", nil), "Active: "+own, "Your copy, "+file.FsPath())
 }
 
 func TestAHugeBufferIsSyncedAndBadEditsHarmNothing(t *testing.T) {
@@ -95,7 +86,7 @@ func TestAHugeBufferIsSyncedAndBadEditsHarmNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	wantParts(t, agent.Call("read_editor_buffer", servertest.Args{"path": "big.log", "start_line": 1_000_001}), "1000001\t\uFFFDTyped")
+	mentions(t, agent.Call("read_editor_buffer", servertest.Args{"path": "big.log", "start_line": 1_000_001}), "1000001\t\uFFFDTyped")
 }
 
 func TestAnAgentShowsAFileAndGetsItsProblems(t *testing.T) {
@@ -119,7 +110,7 @@ func TestAnAgentShowsAFileAndGetsItsProblems(t *testing.T) {
 	if params := <-shown; params.URI != file || *params.TakeFocus || params.Selection.Start.Line != 1 {
 		t.Errorf("the editor was asked to show %+v", params)
 	}
-	wantParts(t, agent.Call("get_diagnostics", nil), "a.go.\n1 error: wrong")
+	mentions(t, agent.Call("get_diagnostics", nil), "a.go.\n1 error: wrong")
 }
 
 func TestAQuestionOutlivesAReloadAndEndsWithTheWait(t *testing.T) {
@@ -154,15 +145,15 @@ func TestAQuestionOutlivesAReloadAndEndsWithTheWait(t *testing.T) {
 	<-ended
 	<-asked
 	answers <- "B"
-	wantParts(t, <-result, "The user answered: B")
+	mentions(t, <-result, "The user answered: B")
 
 	go ask(0)
 	<-asked
 	answers <- ""
-	wantParts(t, <-result, "chose not to answer")
+	mentions(t, <-result, "chose not to answer")
 
 	go ask(2)
-	wantParts(t, <-result, "No answer came in 2s")
+	mentions(t, <-result, "No answer came in 2s")
 	<-ended
 
 	agent.Refuses("1 to 900 characters", "ask_user", servertest.Args{"question": " "})
@@ -188,7 +179,7 @@ func TestTheUserSendsTheSelectionToAnAgent(t *testing.T) {
 	if _, err := send(agent.Pane); err != nil {
 		t.Fatal(err)
 	}
-	wantParts(t, agent.AwaitPrompt("Why?"), "From: a.go", "Selected 3:5-3:10", "\ntotal\n")
+	mentions(t, agent.AwaitPrompt("Why?"), "From: a.go", "Selected 3:5-3:10", "\ntotal\n")
 }
 
 func BenchmarkEditorTools(b *testing.B) {
@@ -218,5 +209,5 @@ func TestAFrozenWindowBehindDoesNotStopTheAnswer(t *testing.T) {
 	}))
 	front := d.Editor()
 	front.Select(front.Open("a.go"), "package")
-	wantParts(t, d.MCP(d.Shell("cat")).Call("get_editor_context", nil), "Active: a.go")
+	mentions(t, d.MCP(d.Shell("cat")).Call("get_editor_context", nil), "Active: a.go")
 }

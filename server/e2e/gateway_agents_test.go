@@ -24,7 +24,7 @@ func TestARunningAgentGetsAServerLiveAndLosesItAgain(t *testing.T) {
 			}
 
 			d.Must("server", "on", "everything", "--pane", pane.ID)
-			wantParts(t, turn("while-on"), "Echo: hi")
+			mentions(t, turn("while-on"), "Echo: hi")
 			d.Must("server", "off", "everything", "--pane", pane.ID)
 			if result := turn("while-off"); result == "" || strings.Contains(result, "Echo: hi") {
 				t.Errorf("with the server off the call gave %q", result)

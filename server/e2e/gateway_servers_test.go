@@ -117,7 +117,7 @@ func TestServerEverythingAnswersTheSameThroughMullion(t *testing.T) {
 			["complete", {"ref": {"type": "ref/resource", "uri": "demo://resource/dynamic/text/{resourceId}"}, "argument": {"name": "resourceId", "value": "3"}}]
 		]`),
 	}, func() {})
-	wantParts(t, answers, "The sum of 1.5 and 2 is 3.5", `"progress":2`, "sampled", "elicitation/create", "file://"+d.Dir, "Oslo", "Engineering", "application/gzip")
+	mentions(t, answers, "The sum of 1.5 and 2 is 3.5", `"progress":2`, "sampled", "elicitation/create", "file://"+d.Dir, "Oslo", "Engineering", "application/gzip")
 }
 
 func TestServerFilesystemAnswersTheSameThroughMullion(t *testing.T) {
@@ -141,7 +141,7 @@ func TestServerFilesystemAnswersTheSameThroughMullion(t *testing.T) {
 			["callTool", {"name": "@read_text_file", "arguments": {"path": "%[3]s/outside"}}]
 		]`, files, strings.Repeat("é", 200_000), d.Dir),
 	}, reset)
-	wantParts(t, answers, `Allowed directories:\n`+files+`"`, `two\néé`, "Access denied")
+	mentions(t, answers, `Allowed directories:\n`+files+`"`, `two\néé`, "Access denied")
 }
 
 func TestServerMemoryAnswersTheSameThroughMullion(t *testing.T) {
@@ -157,7 +157,7 @@ func TestServerMemoryAnswersTheSameThroughMullion(t *testing.T) {
 			["readResource", {"uri": "memory://knowledge-graph"}]
 		]`),
 	}, func() { os.Remove(file) })
-	wantParts(t, answers, `"structuredContent":{"entities":[{"name":"Ada"`, "Nobody not found")
+	mentions(t, answers, `"structuredContent":{"entities":[{"name":"Ada"`, "Nobody not found")
 }
 
 func TestPlaywrightAnswersTheSameThroughMullion(t *testing.T) {
@@ -181,5 +181,5 @@ func TestPlaywrightAnswersTheSameThroughMullion(t *testing.T) {
 			["callTool", {"name": "@browser_close", "arguments": {}}]
 		]`, site.URL),
 	}, func() {})
-	wantParts(t, answers, `button \"Pay\"`, "4004")
+	mentions(t, answers, `button \"Pay\"`, "4004")
 }

@@ -18,15 +18,6 @@ func openOnBranch(d *servertest.Daemon, name, branch string, flags ...string) ap
 	return d.Open(append(flags, "--agent", "shell", "--name", name, "--branch", branch, "--", "sh", "-c", "echo started; exec cat")...)
 }
 
-func mentions(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%.5000s", part, text)
-		}
-	}
-}
-
 func isGone(path string) bool {
 	_, err := os.Lstat(path)
 	return os.IsNotExist(err)

@@ -16,27 +16,18 @@ import (
 	"mullion/server/servertest"
 )
 
-func expectText(t *testing.T, got string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is not in:\n%s", want, got)
-		}
-	}
-}
-
 func TestAgentSeesItselfAndItsNeighbours(t *testing.T) {
 	p := newPair(t)
 	log := p.Shell("seq 3000; cat")
 	p.AwaitText(log, "3000")
-	expectText(t, p.asVex.Call("set_task_description", servertest.Args{"description": "front\x1b[2J\nend  work"}), `"Vex: front [2J end work"`)
-	expectText(t, p.asVex.Call("get_workspace_info", nil), `"name":"Vex"`, p.Dir, `"editor_connected":false`, `"fake"`)
-	expectText(t, p.asVex.Call("list_panes", nil),
+	mentions(t, p.asVex.Call("set_task_description", servertest.Args{"description": "front\x1b[2J\nend  work"}), `"Vex: front [2J end work"`)
+	mentions(t, p.asVex.Call("get_workspace_info", nil), `"name":"Vex"`, p.Dir, `"editor_connected":false`, `"fake"`)
+	mentions(t, p.asVex.Call("list_panes", nil),
 		`{"number":1,"name":"Rex","agent":"fake","state":"idle"`, `"name":"Vex","you":true`, `"task":"front [2J end work"`, `"state":"running"`)
 	if got := p.asVex.Call("read_pane", servertest.Args{"pane": 3, "lines": 2}); strings.TrimSpace(got) != "Ada (pane 3) is running.\n2999\n3000" {
 		t.Errorf("read_pane = %q", got)
 	}
-	expectText(t, p.asVex.Call("read_pane", servertest.Args{"pane": "ada", "lines": 5000}), "Earlier output is cut", "\n1001\n")
+	mentions(t, p.asVex.Call("read_pane", servertest.Args{"pane": "ada", "lines": 5000}), "Earlier output is cut", "\n1001\n")
 	p.asVex.Call("set_task_description", servertest.Args{"description": ""})
 	if task := p.Now(p.vex.Pane).Task; task != "" {
 		t.Errorf("the task is still %q", task)
@@ -90,7 +81,7 @@ func TestAgentOpensAndClosesHelpers(t *testing.T) {
 func TestAnAttachedTerminalPutsAWorkspaceOnScreen(t *testing.T) {
 	p := newPair(t)
 	p.Attach(p.rex.Pane)
-	expectText(t, p.asVex.Call("open_pane", nil), `"opened_by":"Vex"`)
+	mentions(t, p.asVex.Call("open_pane", nil), `"opened_by":"Vex"`)
 }
 
 func TestAgentReachesNoOtherWorkspace(t *testing.T) {

@@ -105,12 +105,12 @@ func (r *Registry) resolve(s *Server, seat Seat, e entry.Entry, keys map[string]
 		if !given && !slices.Contains(s.Missing, ref.Name) {
 			s.Missing = append(s.Missing, ref.Name)
 		}
-		if entry.MayBeSecret(value) {
-			r.secrets.Conceal(value)
-		}
+		r.secrets.Suspect(value)
 		return value
 	})
-	r.secrets.Conceal(e.Sensitive()...)
+	certain, suspected := e.Sensitive()
+	r.secrets.Conceal(certain...)
+	r.secrets.Suspect(suspected...)
 	if len(s.Missing) > 0 {
 		return fmt.Errorf("%s needs a value for %s; give it with `mullion server keys %[1]s`", s.Name, strings.Join(s.Missing, ", "))
 	}

@@ -4,7 +4,6 @@ package store
 import (
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,7 +23,7 @@ type DB struct{ bolt *bolt.DB }
 
 // Open opens or creates the file. One that it cannot use is left as it is.
 func Open(path string) (*DB, error) {
-	file, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, NoFreelistSync: true})
+	file, err := openSound(path)
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w; if the file is damaged, move it away to start afresh", path, err)
 	}

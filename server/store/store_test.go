@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -37,25 +38,50 @@ func TestEntriesSurviveReopening(t *testing.T) {
 	}
 }
 
+// filled makes a store of many pages, and returns its bytes.
+func filled(t *testing.T, path string) []byte {
+	db := open(t, path)
+	for i := range 20 {
+		if err := TableOf[string](db, "texts").Put(fmt.Sprint(i), strings.Repeat("x", 20_000)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	db.Close()
+	data, _ := os.ReadFile(path)
+	return data
+}
+
 func TestUnusableFileIsRefusedUntouched(t *testing.T) {
-	for cause, spoil := range map[string]func(path string) error{
-		"newer Mullion": func(path string) error {
+	for fault, spoil := range map[string]func(path string) error{
+		"newer": func(path string) error {
 			db := open(t, path)
 			defer db.Close()
 			return TableOf[int](db, metaTable).Put(formatKey, Format+1)
 		},
-		"damaged": func(path string) error { return os.WriteFile(path, bytes.Repeat([]byte("junk"), 9000), 0o600) },
+		"junk": func(path string) error { return os.WriteFile(path, bytes.Repeat([]byte("junk"), 9000), 0o600) },
+		"cut short": func(path string) error {
+			return os.Truncate(path, int64(len(filled(t, path))/8))
+		},
+		"blank past its header": func(path string) error {
+			data := filled(t, path)
+			clear(data[2*os.Getpagesize():])
+			return os.WriteFile(path, data, 0o600)
+		},
 	} {
 		path := filepath.Join(t.TempDir(), "state.db")
 		if err := spoil(path); err != nil {
 			t.Fatal(err)
+		}
+		cause := "damaged"
+		if fault == "newer" {
+			cause = "newer Mullion"
 		}
 		before, _ := os.ReadFile(path)
 		if _, err := Open(path); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("Open = %v, want an error about %q", err, cause)
 		}
 		if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
-			t.Errorf("%s: the file changed", cause)
+			t.Errorf("%s: the file changed", fault)
 		}
 	}
 }

@@ -69,7 +69,7 @@ func (s *Set) AddEditor(e Editor) {
 // whereabouts says where the caller works and what it may reach.
 func (c Caller) whereabouts(ctx context.Context) editorctx.Caller {
 	dir, _ := filepath.EvalSymlinks(c.Pane.Dir)
-	where := editorctx.Caller{Dir: cmp.Or(dir, c.Pane.Dir), Roots: c.Workspace.Roots(ctx)}
+	where := editorctx.Caller{Dir: cmp.Or(dir, c.Pane.Dir), Roots: c.Workspace.Roots(ctx), Private: c.secretsFile}
 	worktrees, _ := git.Worktrees(ctx, c.Pane.Place) // Without git there are none to confuse.
 	for _, worktree := range worktrees {
 		where.Worktrees = append(where.Worktrees, worktree.Root)

@@ -85,9 +85,9 @@ func TestKeysAreFoundWhereverTheyAre(t *testing.T) {
 		{URL: "https://x.example", OAuth: OAuth{ClientSecret: "plain" + key}},
 	} {
 		sealed, _ := e.Seal()
-		hidden := slices.ContainsFunc(e.Sensitive(), func(text string) bool { return strings.Contains(text, key) })
+		hidden := slices.ContainsFunc(slices.Concat(e.Sensitive()), func(text string) bool { return strings.Contains(text, key) })
 		if shown := fmt.Sprint(sealed, e.Summary()); strings.Contains(shown, key) || !hidden {
-			t.Errorf("%+v shows %s, and redacts %q", e, shown, e.Sensitive())
+			t.Errorf("%+v shows %s, and redacts %q", e, shown, slices.Concat(e.Sensitive()))
 		}
 	}
 }

@@ -105,27 +105,24 @@ func (s *idSet) add(wish string) string {
 	return id
 }
 
-// Sensitive lists the texts of an expanded entry that must be kept out of logs.
-func (e Entry) Sensitive() []string {
-	var texts []string
+// Sensitive lists the texts of an expanded entry that are keys or passwords, and those that may be.
+func (e Entry) Sensitive() (keys, suspected []string) {
 	e.Map(func(field Field, value string) string {
 		for _, s := range secretSpans(field, value) {
-			if text := value[s.start:s.end]; IsSecretName(field.Name) || MayBeSecret(text) {
-				texts = append(texts, text)
+			if text := value[s.start:s.end]; IsSecretName(field.Name) {
+				keys = append(keys, text)
+			} else {
+				suspected = append(suspected, text)
 			}
 		}
 		for _, s := range embeddedSpans(value) {
 			decoded, _ := url.PathUnescape(value[s.start:s.end])
-			texts = append(texts, value[s.start:s.end], decoded)
+			keys = append(keys, value[s.start:s.end], decoded)
 		}
 		return value
 	})
-	return texts
+	return keys, suspected
 }
-
-// MayBeSecret tells a value of unknown purpose from settings such as "true" or a path,
-// whose redaction would only garble a log.
-func MayBeSecret(value string) bool { return len(value) >= 8 && !strings.HasPrefix(value, "/") }
 
 // Summary is the entry's command line or URL, with its secrets masked.
 func (e Entry) Summary() string {

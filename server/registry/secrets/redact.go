@@ -13,8 +13,33 @@ import (
 // Redacted stands where a secret stood.
 const Redacted = "[redacted]"
 
-// minLength keeps a password such as "a" from blanking out every log.
-const minLength = 4
+const (
+	// minLength keeps a password such as "a" from blanking out every log.
+	minLength = 4
+	// minKeyLength keeps a password such as "postgres" from garbling the user's code.
+	minKeyLength = 12
+)
+
+// Conceal has keys and passwords redacted that the store does not hold, such as one typed into mcp.json.
+func (s *Store) Conceal(keys ...string) {
+	s.all.add(minLength, keys...)
+	s.keys.add(minKeyLength, keys...)
+}
+
+// Suspect is Conceal for values that may as well be mere settings, and so are left to [Store.Redact].
+func (s *Store) Suspect(values ...string) {
+	for _, value := range values {
+		if len(value) >= 8 && !strings.HasPrefix(value, "/") { // hiding "true" or a path would only garble a log
+			s.all.add(minLength, value)
+		}
+	}
+}
+
+// Redact replaces whatever may be a secret, written plainly or escaped for JSON or a URL. It is for logs.
+func (s *Store) Redact(text string) string { return s.all.redact(text) }
+
+// RedactKeys replaces only what is certainly a key. It is for the user's own text, on its way to an agent.
+func (s *Store) RedactKeys(text string) string { return s.keys.redact(text) }
 
 // A redactor remembers every secret that it has met. One that has been replaced may still be valid.
 type redactor struct {
@@ -23,12 +48,11 @@ type redactor struct {
 	replacer *strings.Replacer // nil when out of date
 }
 
-// Conceal makes Redact hide texts that the store does not hold, such as a key typed into mcp.json.
-func (r *redactor) Conceal(texts ...string) {
+func (r *redactor) add(shortest int, texts ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, text := range texts {
-		if len(text) < minLength || r.forms[text] {
+		if len(text) < shortest || r.forms[text] {
 			continue
 		}
 		if r.forms == nil {
@@ -48,8 +72,7 @@ func (r *redactor) Conceal(texts ...string) {
 	}
 }
 
-// Redact replaces each known secret in text, written plainly or escaped for JSON or a URL.
-func (r *redactor) Redact(text string) string {
+func (r *redactor) redact(text string) string {
 	r.mu.Lock()
 	if r.replacer == nil && len(r.forms) > 0 {
 		// Longest first, so that a secret which starts with another leaves no tail.

@@ -13,7 +13,7 @@ import (
 // A Store is the secrets file. It is read at first use, so that a user
 // who has no secrets is never asked to unlock a keyring.
 type Store struct {
-	redactor
+	all, keys redactor
 
 	mu      sync.Mutex
 	file    file
@@ -25,6 +25,9 @@ type Store struct {
 func Open(path string, keyring Keyring) *Store {
 	return &Store{file: file{path: path, keyring: keyring}}
 }
+
+// Path is the file's.
+func (s *Store) Path() string { return s.file.path }
 
 // Get finds nothing when the file cannot be read; Group and Put say why.
 func (s *Store) Get(key string) (string, bool) {
@@ -116,8 +119,8 @@ func (s *Store) update(change func(map[string]string)) error {
 }
 
 func (s *Store) concealAll() {
-	for _, value := range s.values {
-		if entry.MayBeSecret(value) {
+	for key, value := range s.values {
+		if s.Suspect(value); entry.IsSecretName(key) {
 			s.Conceal(value)
 		}
 	}
