@@ -56,9 +56,9 @@ test-agents: tools
 	.ci/fetch-tools more-agents
 	.ci/isolate go test -tags moreagents -count=1 -timeout 60m ./server/e2e -run 'TestGeminiCLI|TestOpenCode|TestCopilotCLI|TestKimiCode|TestGrokBuild'
 
-# 32 panes for 20 minutes, with servers killed and windows reconnecting. Memory and descriptors must stay flat.
+# Endless input under a memory cap. Then 32 panes for 20 minutes, with servers killed and windows reconnecting.
 soak: tools
-	.ci/isolate go test -tags soak -count=1 -timeout 0 -v ./server/e2e -run TestSoak
+	.ci/isolate go test -tags soak -count=1 -timeout 0 -v ./server/e2e -run 'MemoryCap|TestSoak'
 
 lint: tools types extension/node_modules
 	$(PINNED) golangci-lint run --build-tags moreagents,record,soak

@@ -27,7 +27,8 @@ type suite struct {
 const mullion = "Mullion"
 
 func suites() []suite {
-	return []suite{callSuite(), outputSuite(), historySuite(), echoSuite(), deliverySuite(), sharingSuite(), openingSuite(), idleSuite(), startSuite()}
+	peers := []suite{callSuite(), outputSuite(), historySuite(), echoSuite(), deliverySuite(), sharingSuite(), openingSuite(), idleSuite(), startSuite()}
+	return append(peers, scaleSuites()...)
 }
 
 func main() {

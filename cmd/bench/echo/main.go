@@ -1,10 +1,12 @@
 // Command echo is an MCP server on standard input and output, so quick that a gateway in front of it dominates a measurement.
-// Its one tool returns the text it is given, or size bytes of source code.
+// Its tools return the text they are given, or size bytes of source code.
 package main
 
 import (
 	"bufio"
 	"encoding/json"
+	"flag"
+	"fmt"
 	"log"
 	"os"
 	"strings"
@@ -12,6 +14,8 @@ import (
 
 // line is 64 bytes long and needs escaping, as real results do.
 const line = "\tif err := run(ctx, \"step\"); err != nil { return err } // note.\n"
+
+var toolCount = flag.Int("tools", 1, "how many tools to list")
 
 type object = map[string]any
 
@@ -29,6 +33,7 @@ type request struct {
 
 // main uses encoding/json, as the Go servers that people run do.
 func main() {
+	flag.Parse()
 	in, out := json.NewDecoder(bufio.NewReader(os.Stdin)), json.NewEncoder(os.Stdout)
 	for r := (request{}); in.Decode(&r) == nil; r = (request{}) {
 		if r.ID == nil || r.Method == "" {
@@ -52,7 +57,11 @@ func answer(r *request) (key string, value object) {
 	case "ping":
 		return "result", object{}
 	case "tools/list":
-		return "result", object{"tools": []object{{"name": "echo", "inputSchema": object{"type": "object"}}}}
+		tools := []object{{"name": "echo", "inputSchema": object{"type": "object"}}}
+		for len(tools) < *toolCount {
+			tools = append(tools, object{"name": fmt.Sprint("tool", len(tools)), "description": strings.Repeat(line, 8), "inputSchema": object{"type": "object"}})
+		}
+		return "result", object{"tools": tools}
 	case "tools/call":
 		text := r.Params.Arguments.Text + strings.Repeat(line, r.Params.Arguments.Size/len(line))
 		return "result", object{"content": []object{{"type": "text", "text": text}}}

@@ -25,7 +25,6 @@ import (
 
 const soakSamples = 40
 
-// TestSoak reads /proc, so it needs Linux.
 func TestSoak(t *testing.T) {
 	d := servertest.Start(t)
 	pidFile := filepath.Join(t.TempDir(), "pid")
