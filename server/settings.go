@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"mullion/panes/mail"
 	"mullion/server/api"
@@ -52,9 +53,17 @@ func (s *settings) get() (api.Settings, error) {
 	return parseSettings(s.path, text)
 }
 
+// noNull refuses a null, which would be read as 0 and may have meant the default or no limit.
+var noNull = json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *int) error {
+	if in.PeekKind() == 'n' {
+		return errors.New("null is not a whole number")
+	}
+	return errors.ErrUnsupported // read it as usual
+})
+
 func parseSettings(name string, text []byte) (api.Settings, error) {
 	values := defaultSettings()
-	if err := config.Decode(name, text, &values, json.RejectUnknownMembers(true)); err != nil {
+	if err := config.Decode(name, text, &values, json.RejectUnknownMembers(true), json.WithUnmarshalers(noNull)); err != nil {
 		return values, fmt.Errorf("%w; the settings are maxAgentPanes, pairMessagesPerMinute and messagesWithoutUser", err)
 	}
 	if values.MaxAgentPanes < 0 || values.PairMessagesPerMinute < 1 || values.MessagesWithoutUser < 1 {

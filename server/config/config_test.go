@@ -42,7 +42,7 @@ func TestRemoveKeepsComments(t *testing.T) {
 
 func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"{\n// c\n\"n\": \"x\"}":        `f.json: line 3: "n" must be a number`,
+		"{\n// c\n\"n\": \"x\"}":        `f.json: line 3: "n" must be a whole number`,
 		"{\n\"m\": 1}":                  `f.json: line 2: unknown key "m"`,
 		"{\"n\": 1,\n\"n\": 2}":         "f.json: line 2: duplicate",
 		"{\n\"n\": 1\n\"m\": 2}":        "f.json: line 3",

@@ -65,6 +65,8 @@ func describe(err *json.SemanticError) string {
 	switch {
 	case errors.Is(err.Err, json.ErrUnknownName):
 		return "unknown key " + where
+	case err.GoType != nil && err.GoType.Kind() == reflect.Int:
+		return where + " must be a whole number"
 	case err.Err != nil || err.GoType == nil:
 		return fmt.Sprintf("%s: %v", where, err.Err)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"mullion/panes/agent"
+	"mullion/panes/git/gittest"
 	"mullion/panes/proc/proctest"
 	"mullion/server/api"
 	"mullion/server/home"
@@ -166,5 +167,9 @@ func TestSettingsKeepCommentsAndRefuseNonsense(t *testing.T) {
 	text, _ := os.ReadFile(path)
 	if got != (api.Settings{MaxAgentPanes: 3, PairMessagesPerMinute: 12, MessagesWithoutUser: 7}) || !strings.Contains(string(text), "// mine") {
 		t.Errorf("got %+v from:\n%s", got, text)
+	}
+	for _, value := range []string{"null", "2.5", `"3"`} {
+		gittest.Write(t, path, "", "{\n\"maxAgentPanes\": "+value+"}")
+		d.Refuses("a whole number", "settings")
 	}
 }
