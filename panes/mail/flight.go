@@ -45,7 +45,7 @@ type flight struct {
 	touched  bool // the user's keys have reached the input box, so the paste is theirs now
 
 	enters  int
-	column  int       // of the cursor at the last Enter
+	entered sight     // at the last Enter
 	enterAt time.Time // zero unless the screen calls for an Enter
 }
 
@@ -178,7 +178,7 @@ func (b *Box) enter(ctx context.Context, f *flight, keyboard Keyboard) {
 			return false
 		}
 		f.enters++
-		f.column, f.enterAt = now.column, time.Time{}
+		f.entered, f.enterAt = now, time.Time{}
 		return true
 	})
 }
@@ -242,8 +242,9 @@ func (b *Box) awaitEnter(ctx context.Context, f *flight) bool {
 // wantsEnter reports whether Enter would submit the flight's message and nothing else.
 func (b *Box) wantsEnter(f *flight, now sight) bool {
 	// An Enter that the agent has yet to read leaves the screen as it was. One that it took for
-	// a newline moves the cursor back.
-	due := f.enters == 0 || f.enters < maxEnters && now.column < f.column
+	// a newline moves the cursor back, or adds a row.
+	newline := now.column < f.entered.column || now.BoxText == f.entered.BoxText+"\n"
+	due := f.enters == 0 || f.enters < maxEnters && newline
 	return f.pasted && due && !f.touched && (f.From.isUser() || !b.usersTurn) &&
 		now.State == agent.Idle && now.Box == agent.BoxFilled && f.process.Shows(now.BoxText, f.text)
 }

@@ -178,7 +178,7 @@ func TestAgentThatNeverReactsHoldsItsMailUntilReleased(t *testing.T) {
 
 func TestEnterIsRepeatedOnlyAfterANewline(t *testing.T) {
 	inLab(t, func(l *lab) {
-		l.rex.do(func() { l.rex.newlines = 1 })
+		l.rex.do(func() { l.rex.newlines = 2 })
 		l.send("newline", false, Delivered, "")
 		l.rex.finish("")
 
@@ -188,7 +188,7 @@ func TestEnterIsRepeatedOnlyAfterANewline(t *testing.T) {
 		l.rex.do(func() { l.rex.stalled = true })
 		pass(time.Minute)
 		l.expectStatus(receipt, Unconfirmed, "has not confirmed")
-		l.expectKeys(l.rex, "newline", "\r", "\r", "unread", "\r")
+		l.expectKeys(l.rex, "newline", "\r", "\r", "\r", "unread", "\r")
 		l.rex.catchUp()
 		l.expectStatus(receipt, Delivered, "")
 	})

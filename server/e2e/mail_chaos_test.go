@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"mullion/panes/agent"
 	"mullion/panes/fakeagent"
 	"mullion/panes/mail"
 	"mullion/panes/proc/proctest"
@@ -41,6 +42,9 @@ func repeats(texts []string) bool {
 
 var envelope = regexp.MustCompile(`(?s)^\[message from [^\n]*\]\n(.*)\n\[end of message (\w+)\]\n*$`)
 
+// draft is one key, so that a dialog cannot swallow part of it.
+const draft = "§"
+
 // A courier sends one agent its share of the messages, while playing a user who types and restarts.
 type courier struct {
 	t            *testing.T
@@ -48,9 +52,10 @@ type courier struct {
 	target       servertest.Agent
 	random       *rand.Rand
 
-	ids      []string // in the order sent
-	bodies   map[string]string
-	restarts int
+	ids        []string // in the order sent
+	bodies     map[string]string
+	restarts   int
+	lostEnters int
 }
 
 func TestNoMessageIsLostRepeatedOrReorderedInChaos(t *testing.T) {
@@ -94,14 +99,15 @@ func (c *courier) send(n int) {
 func (c *courier) meddle() {
 	switch c.random.IntN(60) {
 	case 0:
-		mustCall(c.t, c.user, api.PaneType, api.TypeParams{PaneRef: c.ref(), Keys: []byte("a draft")})
+		mustCall(c.t, c.user, api.PaneType, api.TypeParams{PaneRef: c.ref(), Keys: []byte(draft)})
 	case 1:
 		c.restarts++
 		mustCall(c.t, c.user, api.PaneRestart, c.ref())
 	}
 }
 
-// awaitBacklog does only what a user would be asked to: it clears their own draft, and releases what waits for their word.
+// awaitBacklog does only what a user would be asked to: it clears their own draft or a stranded message,
+// and releases what waits for their word.
 func (c *courier) awaitBacklog(most int) {
 	var now api.Explanation
 	defer func() {
@@ -114,11 +120,18 @@ func (c *courier) awaitBacklog(most int) {
 		if strings.Contains(now.WhyWaiting, "mail release") {
 			mustCall(c.t, c.user, api.MailRelease, c.ref())
 		}
-		if now.Draft && strings.Contains(mustCall(c.t, c.user, api.PaneRead, api.ReadParams{PaneRef: c.ref()}).Text, "a draft") {
+		if now.Draft && now.State == agent.Idle && (c.isStranded() || strings.Contains(mustCall(c.t, c.user, api.PaneRead, api.ReadParams{PaneRef: c.ref()}).Text, draft)) {
 			mustCall(c.t, c.user, api.PaneType, api.TypeParams{PaneRef: c.ref(), Keys: []byte("\x15")})
 		}
 		return now.Waiting <= most
 	})
+}
+
+// isStranded reports, once for each, that a dialog took the Enter of a message, which Mullion does not press again.
+func (c *courier) isStranded() bool {
+	before := c.lostEnters
+	c.lostEnters = len(slices.DeleteFunc(c.target.Events(fakeagent.Raced), func(keys string) bool { return keys != "\r" }))
+	return c.lostEnters > before
 }
 
 func (c *courier) audit() {

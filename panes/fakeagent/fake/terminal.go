@@ -91,7 +91,7 @@ func (a *agent) press(key string) {
 	case key == clearLine:
 		a.record(fakeagent.Cleared, a.box)
 		a.box, a.shown = "", ""
-	case key == enter && a.fires(fakeagent.NewlineOnEnter):
+	case key == enter && a.fires(fakeagent.NewlineOnEnter) && !strings.HasSuffix(a.box, "\n\n"):
 		a.box, a.shown = a.box+"\n", a.shown+"\n"
 	case key == enter && a.box != "":
 		a.submit()
