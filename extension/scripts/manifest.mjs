@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 /** @typedef {Record<string, unknown>} Json */
-/** @typedef {{ command: string, group: string }} PaneMenuItem */
+/** @typedef {{ command: string, group: string }} MenuItem */
 
 /**
  * A feature lists an item under one of these names, and it appears in all of a pane's menus: its ⋯ button, its tab
@@ -34,15 +34,17 @@ export function manifest(root) {
   views.mullion = views.mullion
     .map((view) => /** @type {Json} */ ({ when: 'isWorkspaceTrusted', ...view }))
     .sort((a, b) => Number(a.visibility === 'collapsed') - Number(b.visibility === 'collapsed'));
-  contributes.menus = Object.entries(/** @type {Record<string, PaneMenuItem[]>} */ (contributes.menus ?? {}))
+  contributes.menus = Object.entries(/** @type {Record<string, MenuItem[]>} */ (contributes.menus ?? {}))
     .map(([menu, items]) => expandPaneMenu(menu, items))
     .reduce(merge, {});
+  const menus = /** @type {Record<string, MenuItem[]>} */ (contributes.menus);
+  menus['view/item/context'] = withButtonsInMenus(menus['view/item/context'] ?? []);
 
   const buildOnly = ['scripts', 'prettier', 'dependencies', 'devDependencies'];
   return { ...Object.fromEntries(Object.entries(base).filter(([key]) => !buildOnly.includes(key))), contributes };
 }
 
-/** @type {(menu: string, items: PaneMenuItem[]) => Json} */
+/** @type {(menu: string, items: MenuItem[]) => Json} */
 function expandPaneMenu(menu, items) {
   if (!(menu in paneMenus)) return { [menu]: items };
   const { tabs, row } = paneMenus[/** @type {keyof typeof paneMenus} */ (menu)];
@@ -54,6 +56,16 @@ function expandPaneMenu(menu, items) {
     'editor/title/context': onTab,
     'view/item/context': place(`view == mullion.panes && viewItem =~ ${row}`),
   };
+}
+
+/**
+ * Lists each of a row's buttons in its context menu too, where the keyboard finds it by name.
+ * @type {(items: MenuItem[]) => MenuItem[]}
+ */
+function withButtonsInMenus(items) {
+  const isButton = (/** @type {MenuItem} */ { group }) => group.startsWith('inline');
+  const unlisted = items.filter(({ command }) => items.every((item) => item.command !== command || isButton(item)));
+  return [...items, ...unlisted.map((item) => ({ ...item, group: item.group.replace('inline', 'navigation') }))];
 }
 
 /**

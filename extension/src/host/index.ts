@@ -6,8 +6,10 @@ import { PaneTabs } from './tabs';
 import { errorMessage, plain } from './text';
 import { lspFolder, windowOptions } from './window';
 
+export { amber, icon, red } from './icons';
 export { loadPage } from './page';
 export { isAgent } from './panes';
+export { RowView, type ViewRow } from './rows';
 export { confirm, counted, errorMessage, oneLine, plain } from './text';
 
 export interface PaneQuestion {

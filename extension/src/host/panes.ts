@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { Pane } from '../api.gen';
 import type { DaemonLink } from './daemon';
+import { amber, icon, red } from './icons';
 import { plain } from './text';
 
 export interface PaneChange {
@@ -23,7 +24,7 @@ const looks: Record<Pane['state'], Look> = {
   starting: { word: 'starting', icon: 'loading~spin', badge: '…' },
   idle: { word: 'idle', icon: 'circle-large-outline', badge: '○' },
   busy: { word: 'busy', icon: 'loading~spin', badge: '●', color: 'charts.blue' },
-  blocked: { word: 'needs you', icon: 'bell-dot', badge: '!', color: 'list.warningForeground' },
+  blocked: { word: 'needs you', icon: 'bell-dot', badge: '!', color: amber },
   unknown: { word: 'unknown screen', icon: 'question', badge: '?' },
   exited: { word: 'exited', icon: 'circle-slash', badge: '■', color: 'disabledForeground' },
   running: { word: 'running', icon: 'terminal' },
@@ -31,12 +32,12 @@ const looks: Record<Pane['state'], Look> = {
 
 export function lookOf(pane: Pane): Look {
   return pane.exitCode
-    ? { word: `failed (code ${pane.exitCode})`, icon: 'error', badge: '■', color: 'list.errorForeground' }
+    ? { word: `failed (code ${pane.exitCode})`, icon: 'error', badge: '■', color: red }
     : looks[pane.state];
 }
 
-export function paneIcon({ icon, color }: Look): vscode.ThemeIcon {
-  return new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
+export function paneIcon(look: Look): vscode.ThemeIcon {
+  return icon(look.icon, look.color);
 }
 
 /** "Claude Code · busy · main" */

@@ -1,36 +1,35 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Memory, Project, Skill } from '../api.gen';
-import { errorMessage, isAgent, oneLine, plain, type Host } from '../host';
+import { amber, errorMessage, icon, isAgent, oneLine, plain, RowView, type Host, type ViewRow } from '../host';
 import { attribution } from './memory';
 import { manifestName } from './skills';
 
 const newestShown = 15;
+const warning = icon('warning', amber);
 
-/** A row is also the argument of its commands. */
-interface Row extends vscode.TreeItem {
+interface Row extends ViewRow {
   project: Project;
   memory?: Memory;
   skill?: Skill;
-  children?: Row[];
 }
 
 export function activateView(host: Host): void {
-  const changed = new vscode.EventEmitter<undefined>();
-  const refresh = () => changed.fire(undefined);
-  const view = vscode.window.createTreeView<Row>('mullion.knowledge', {
-    treeDataProvider: {
-      onDidChangeTreeData: changed.event,
-      getTreeItem: (row) => row,
-      getChildren: (row) => row?.children ?? (vscode.workspace.isTrusted ? sections(host) : []),
-    },
-  });
+  const view = new RowView<Row>(host, 'mullion.knowledge');
+  let loads = 0;
+  const refresh = () => {
+    if (!view.tree.visible || !host.daemon.info) return;
+    const load = ++loads;
+    sections(host).then(
+      (rows) => load === loads && view.show(rows),
+      (error: unknown) => host.log.error(`Memory and skills could not be listed: ${errorMessage(error)}`),
+    );
+  };
   const agents = () => host.panes.all.map(({ id, name }) => id + name).join();
   let knownAgents = agents();
-  host.daemon.onConnect(refresh);
   host.own(
-    view,
-    changed,
+    host.daemon.onConnect(refresh),
+    view.tree.onDidChangeVisibility(refresh),
     host.daemon.onEvent('mullion/knowledge/changed', refresh),
     host.panes.onDidUpdate(() => {
       if (knownAgents !== agents()) refresh();
@@ -69,7 +68,7 @@ async function section(
   rows: Promise<Row[]>,
 ): Promise<Row> {
   const failure = (error: unknown): Row[] => [
-    { project, label: oneLine(errorMessage(error), 300), tooltip: errorMessage(error), iconPath: warning() },
+    { project, label: oneLine(errorMessage(error), 300), tooltip: errorMessage(error), iconPath: warning },
   ];
   return {
     id: `${label} ${project.repo ?? project.pane}`,
@@ -90,15 +89,15 @@ async function memoryRows(host: Host, project: Project): Promise<Row[]> {
     label: oneLine(memory.text),
     description: attribution(memory),
     tooltip: `${memory.text}\n\n${attribution(memory)}`,
-    iconPath: new vscode.ThemeIcon('note'),
+    iconPath: icon('note'),
     contextValue: 'memory',
-    command: { command: 'mullion.editMemory', title: 'Edit', arguments: [{ project, memory }] },
+    click: 'mullion.editMemory',
   }));
-  const action = (label: string, icon: string, command: string): Row => ({
+  const action = (label: string, symbol: string, click: string): Row => ({
     project,
     label,
-    iconPath: new vscode.ThemeIcon(icon),
-    command: { command, title: label, arguments: [{ project }] },
+    iconPath: icon(symbol),
+    click,
   });
   if (total === 0) return [action('Remember a fact for all agents…', 'add', 'mullion.remember')];
   return total > rows.length ? [...rows, action(`Search all ${total}…`, 'search', 'mullion.searchMemory')] : rows;
@@ -114,13 +113,9 @@ async function skillRows(host: Host, project: Project): Promise<Row[]> {
       label: oneLine(name),
       description: `${scope} · ${oneLine(state)}`,
       tooltip: problem ?? description,
-      iconPath: problem ? warning() : new vscode.ThemeIcon(hiddenBy ? 'eye-closed' : 'book'),
+      iconPath: problem ? warning : icon(hiddenBy ? 'eye-closed' : 'book'),
       contextValue: scope === 'bundled' || scope === 'repo' ? 'fixedSkill' : 'skill',
-      command: { command: 'mullion.openSkill', title: 'Open', arguments: [{ project, skill }] },
+      click: 'mullion.openSkill',
     };
   });
-}
-
-function warning(): vscode.ThemeIcon {
-  return new vscode.ThemeIcon('warning', new vscode.ThemeColor('list.warningForeground'));
 }

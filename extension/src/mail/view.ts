@@ -1,35 +1,39 @@
 import * as vscode from 'vscode';
 import type { Mail, Message, Pane, Pause } from '../api.gen';
-import { oneLine, plain, type Host } from '../host';
+import { amber, icon, oneLine, plain, RowView, type Host, type ViewRow } from '../host';
 
-/** A row. Commands in its menus find the message, and the pane that it is for, on it. */
-type Row = vscode.TreeItem & { message?: Message; pane?: Pane; details?: Row[] };
+interface Row extends ViewRow {
+  message?: Message;
+  /** The pane that the message is for. */
+  pane?: Pane;
+}
 
-const amber = new vscode.ThemeColor('list.warningForeground');
 const icons: Record<Message['status'], vscode.ThemeIcon> = {
-  queued: new vscode.ThemeIcon('watch', new vscode.ThemeColor('charts.blue')),
-  unconfirmed: new vscode.ThemeIcon('warning', amber),
-  delivered: new vscode.ThemeIcon('check'),
-  refused: new vscode.ThemeIcon('circle-slash', new vscode.ThemeColor('disabledForeground')),
+  queued: icon('watch', 'charts.blue'),
+  unconfirmed: icon('warning', amber),
+  delivered: icon('check'),
+  refused: icon('circle-slash', 'disabledForeground'),
 };
 const ageRefreshMs = 10_000;
 
 /** The Messages view: pauses, then what waits in the order of delivery, then outcomes, newest first. */
-export class MessagesView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView('mullion.messages', { treeDataProvider: this });
+export class MessagesView implements vscode.Disposable {
+  private readonly view: RowView<Row>;
   mail: Mail = { messages: [], pauses: [] };
   private only: Pane | undefined;
   private ageing: NodeJS.Timeout | undefined;
 
   constructor(private readonly host: Host) {
-    host.own(host.panes.onDidClose(({ id }) => id === this.only?.id && this.filter(undefined)));
+    this.view = new RowView(host, 'mullion.messages');
+    host.own(
+      host.panes.onDidClose(({ id }) => id === this.only?.id && this.filter(undefined)),
+      this.view.tree.onDidChangeVisibility(() => this.refresh()),
+    );
   }
 
   update(mail: Mail): void {
     this.mail = mail;
-    this.changed.fire(undefined);
+    this.refresh();
   }
 
   /** Reveals the view with one pane's messages, or with all. */
@@ -38,44 +42,38 @@ export class MessagesView implements vscode.TreeDataProvider<Row>, vscode.Dispos
     await vscode.commands.executeCommand('mullion.messages.focus');
   }
 
-  /** VS Code asks only while the view can be seen, so a hidden one runs no timer. */
-  getChildren(row?: Row): Row[] | undefined {
-    if (row) return row.details;
+  dispose(): void {
+    clearTimeout(this.ageing);
+  }
+
+  private refresh(): void {
     const { messages, pauses } = this.mail;
     const shown = messages.filter(({ from, to }) => !this.only || [from.pane, to.pane].includes(this.only.id));
     const open = shown.filter(isOpen);
     clearTimeout(this.ageing);
-    if (open.length > 0) this.ageing = setTimeout(() => this.changed.fire(undefined), ageRefreshMs);
+    if (open.length > 0 && this.view.tree.visible) this.ageing = setTimeout(() => this.refresh(), ageRefreshMs);
+    const clock = new Intl.DateTimeFormat(vscode.env.language, { timeStyle: 'short' });
     const ended = shown.filter((message) => !isOpen(message)).reverse();
-    return [...pauses.map(pauseRow), ...[...open, ...ended].map((message) => this.messageRow(message))];
-  }
-
-  getTreeItem(row: Row): Row {
-    return row;
-  }
-
-  dispose(): void {
-    clearTimeout(this.ageing);
-    this.view.dispose();
+    this.view.show([...pauses.map(pauseRow), ...[...open, ...ended].map((message) => this.messageRow(message, clock))]);
   }
 
   private filter(pane: Pane | undefined): void {
     this.only = pane;
-    this.view.description = pane && `to and from ${plain(pane.name)}`;
+    this.view.tree.description = pane && `to and from ${plain(pane.name)}`;
     void vscode.commands.executeCommand('setContext', 'mullion.messagesFiltered', Boolean(pane));
-    this.changed.fire(undefined);
+    this.refresh();
   }
 
-  private messageRow(message: Message): Row {
+  private messageRow(message: Message, clock: Intl.DateTimeFormat): Row {
     const { id, status, reason, text } = message;
     const sent = new Date(message.sent);
-    const when = isOpen(message) ? age(sent) : sent.toLocaleTimeString(vscode.env.language, { timeStyle: 'short' });
+    const when = isOpen(message) ? age(sent) : clock.format(sent);
     const outcome = status === 'queued' ? 'waiting' : status;
-    const details =
+    const children =
       isOpen(message) && reason ? [{ description: oneLine(reason, 200), label: '', tooltip: reason }] : [];
     return {
       message,
-      details,
+      children,
       pane: this.host.panes.get(message.to.pane ?? ''),
       id: `${id} ${status}`,
       label: plain(parties(message)),
@@ -83,8 +81,8 @@ export class MessagesView implements vscode.TreeDataProvider<Row>, vscode.Dispos
       tooltip: `${parties(message)}, ${[outcome, reason].filter(Boolean).join(': ')}\n\n${oneLine(text, 600)}`,
       iconPath: icons[status],
       contextValue: status,
-      collapsibleState: details.length > 0 ? vscode.TreeItemCollapsibleState.Expanded : undefined,
-      command: { title: '', command: 'mullion.openMessage', arguments: [{ message }] },
+      collapsibleState: children.length > 0 ? vscode.TreeItemCollapsibleState.Expanded : undefined,
+      click: 'mullion.openMessage',
     };
   }
 }
@@ -113,7 +111,7 @@ function pauseRow(pause: Pause): Row {
   return {
     label: plain(`Paused: ${pause.between.map(nameOf).join(' and ') || 'all agents'}`),
     tooltip: explainPause(pause),
-    iconPath: new vscode.ThemeIcon('debug-pause', amber),
+    iconPath: icon('debug-pause', amber),
     contextValue: 'pause',
   };
 }

@@ -7,12 +7,12 @@ import { registerRecovery } from './recovery';
 import { registerSetup } from './setup';
 import { showStatus } from './status';
 import { keepTitles } from './titles';
-import { PanesView } from './view';
+import { showPanesView } from './view';
 
 /** Opening panes, seeing what they do and acting on them. */
 export function activate(host: Host): void {
   const attention = new Attention(host);
-  host.own(new PanesView(host, attention));
+  showPanesView(host, attention);
   showBadges(host, attention);
   showStatus(host, attention);
   keepTitles(host);

@@ -1,72 +1,49 @@
 import * as vscode from 'vscode';
 import type { Pane } from '../api.gen';
-import { counted, isAgent, oneLine, plain, type Host } from '../host';
-import { describePane, lookOf, paneIcon } from '../host/panes';
+import { amber, counted, icon, isAgent, oneLine, plain, RowView, type Host, type ViewRow } from '../host';
+import { describePane, lookOf, paneIcon, type Look } from '../host/panes';
 import type { Attention } from './attention';
 
-/** A row. Commands in its menus find the pane on it. */
-type Row = vscode.TreeItem & { pane: Pane; details?: Row[] };
+interface Row extends ViewRow {
+  pane: Pane;
+}
 
 /** The Panes view: a row for each pane, with its task and whatever waits for it beneath. */
-export class PanesView implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView('mullion.panes', { treeDataProvider: this });
-
-  constructor(
-    private readonly host: Host,
-    private readonly attention: Attention,
-  ) {
-    const events = [host.panes.onDidUpdate, attention.onDidChange];
-    host.own(...events.map((event) => event(() => this.refresh())));
-  }
-
-  getChildren(row?: Row): Row[] | undefined {
-    return row ? row.details : this.host.panes.all.map((pane) => this.paneRow(pane));
-  }
-
-  getTreeItem(row: Row): Row {
-    return row;
-  }
-
-  dispose(): void {
-    this.view.dispose();
-  }
-
-  private refresh(): void {
-    const { length } = this.attention.waiting();
-    this.view.badge = { value: length, tooltip: `${counted(length, 'pane')} waiting for you` };
-    const anyExited = this.host.panes.all.some(({ state }) => state === 'exited');
+export function showPanesView(host: Host, attention: Attention): void {
+  const view = new RowView<Row>(host, 'mullion.panes');
+  const refresh = () => {
+    const { all } = host.panes;
+    const { length } = attention.waiting();
+    view.tree.badge = { value: length, tooltip: `${counted(length, 'pane')} waiting for you` };
+    const anyExited = all.some(({ state }) => state === 'exited');
     void vscode.commands.executeCommand('setContext', 'mullion.anyExited', anyExited);
-    this.changed.fire(undefined);
-  }
+    view.show(all.map((pane) => paneRow(pane, attention.lookOf(pane))));
+  };
+  host.own(host.panes.onDidUpdate(refresh), attention.onDidChange(refresh));
+}
 
-  private paneRow(pane: Pane): Row {
-    const look = this.attention.lookOf(pane);
-    const details = detailRows(pane);
-    return {
-      pane,
-      details,
-      // VS Code would keep a row collapsed when its first detail comes, so that makes it a new row.
-      id: details.length > 0 ? `${pane.id} with details` : pane.id,
-      label: `${pane.number}  ${plain(pane.name)}`,
-      description: describePane(pane, look),
-      iconPath: paneIcon(look),
-      tooltip: tooltip(pane),
-      contextValue: `pane ${isAgent(pane) ? 'agent' : 'plain'} ${pane.state}`,
-      collapsibleState: details.length > 0 ? vscode.TreeItemCollapsibleState.Expanded : undefined,
-      command: act('mullion.showPane', pane),
-    };
-  }
+function paneRow(pane: Pane, look: Look): Row {
+  const children = detailRows(pane);
+  return {
+    pane,
+    children,
+    // VS Code would keep a row collapsed when its first detail comes, so that makes it a new row.
+    id: children.length > 0 ? `${pane.id} with details` : pane.id,
+    label: `${pane.number}  ${plain(pane.name)}`,
+    description: describePane(pane, look),
+    iconPath: paneIcon(look),
+    tooltip: tooltip(pane),
+    contextValue: `pane ${isAgent(pane) ? 'agent' : 'plain'} ${pane.state}`,
+    collapsibleState: children.length > 0 ? vscode.TreeItemCollapsibleState.Expanded : undefined,
+    click: 'mullion.showPane',
+  };
 }
 
 function detailRows(pane: Pane): Row[] {
   const rows: Row[] = [];
-  const add = (id: string, label: string, icon: string, command: string, color?: string) => {
-    const iconPath = new vscode.ThemeIcon(icon, new vscode.ThemeColor(color ?? 'descriptionForeground'));
-    rows.push({ pane, id: `${pane.id} ${id}`, label, iconPath, command: act(command, pane) });
+  const add = (id: string, label: string, symbol: string, click: string, color = 'descriptionForeground') => {
+    rows.push({ pane, id: `${pane.id} ${id}`, label, iconPath: icon(symbol, color), click });
   };
-  const amber = 'list.warningForeground';
   if (pane.task) add('task', oneLine(pane.task, 200), 'tasklist', 'mullion.showPane');
   if (pane.opener) add('opener', `Opened by ${plain(pane.opener)}`, 'type-hierarchy-sub', 'mullion.showPane');
   if (pane.waiting) add('waiting', `${counted(pane.waiting, 'message')} waiting`, 'mail', 'mullion.paneMessages');
@@ -75,10 +52,6 @@ function detailRows(pane: Pane): Row[] {
   }
   if (pane.needsSetup) add('setup', 'Needs a one-time MCP set-up', 'plug', 'mullion.mcpSetup', amber);
   return rows;
-}
-
-function act(command: string, pane: Pane): vscode.Command {
-  return { title: '', command, arguments: [{ pane }] };
 }
 
 function tooltip(pane: Pane): string {

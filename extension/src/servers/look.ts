@@ -1,18 +1,18 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import type { Server, ServerStatus } from '../api.gen';
-import { counted } from '../host';
+import { amber, counted, icon, red } from '../host';
 
 /** Each status has a shape of its own, so that colour is never the only sign. */
 const looks: Record<ServerStatus, { word: string; icon: string; color: string }> = {
   running: { word: 'running', icon: 'circle-filled', color: 'testing.iconPassed' },
   stopped: { word: 'stopped', icon: 'circle-outline', color: 'descriptionForeground' },
-  errored: { word: 'errored', icon: 'error', color: 'list.errorForeground' },
-  'needs-auth': { word: 'needs login', icon: 'key', color: 'list.warningForeground' },
-  untrusted: { word: 'not trusted', icon: 'workspace-untrusted', color: 'list.warningForeground' },
+  errored: { word: 'errored', icon: 'error', color: red },
+  'needs-auth': { word: 'needs login', icon: 'key', color: amber },
+  untrusted: { word: 'not trusted', icon: 'workspace-untrusted', color: amber },
 };
 
 export function statusIcon({ status }: Server): vscode.ThemeIcon {
-  return new vscode.ThemeIcon(looks[status].icon, new vscode.ThemeColor(looks[status].color));
+  return icon(looks[status].icon, looks[status].color);
 }
 
 export function statusWord(server: Server): string {

@@ -1,8 +1,7 @@
 import path from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { Server, Servers, SwitchParams } from '../api.gen';
-import { counted, oneLine, type Host } from '../host';
+import { amber, counted, icon, oneLine, red, RowView, type Host, type ViewRow } from '../host';
 import { trust } from './actions';
 import type { ServerList } from './list';
 import { describeChoice, describeServer, onOrOff, statusIcon, statusWord } from './look';
@@ -15,50 +14,15 @@ const sharing = {
   pane: 'One process for each pane',
 };
 
-/** It takes no arguments, because VS Code forgets those each time that it redraws the row. */
-const clickCommand = { title: 'Open', command: 'mullion.clickServerRow' };
-
-export interface Row extends vscode.TreeItem {
+export interface Row extends ViewRow {
   server?: Server;
   /** The switch that its checkbox sets, and that resetting it clears. */
   control?: SwitchParams;
-  /** The command that a click runs, with the row. */
-  click?: string;
-  children?: Row[];
-}
-
-/** VS Code drops a click on a row that it is redrawing, so only the rows that changed are redrawn. */
-class Rows implements vscode.TreeDataProvider<Row> {
-  private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private top: Row[] = [];
-
-  getTreeItem(row: Row): Row {
-    return row;
-  }
-
-  getChildren(row?: Row): Row[] | undefined {
-    return row ? row.children : this.top;
-  }
-
-  show(rows: Row[]): void {
-    const shape = (all: Row[]) => JSON.stringify(all.map((row) => row.id ?? row));
-    if (shape(rows) !== shape(this.top)) {
-      this.top = rows;
-      this.changed.fire(undefined);
-      return;
-    }
-    const changed = this.top.flatMap((row, i) => (isDeepStrictEqual(row, rows[i]) ? [] : Object.assign(row, rows[i])));
-    if (changed.length > 0) this.changed.fire(changed);
-  }
 }
 
 export function showServersView(host: Host, list: ServerList): void {
-  const rows = new Rows();
-  const view = vscode.window.createTreeView('mullion.servers', {
-    treeDataProvider: rows,
-    manageCheckboxStateManually: true,
-  });
+  const rows = new RowView<Row>(host, 'mullion.servers');
+  const view = rows.tree;
   const set = async ({ control, server }: Row, on?: boolean) => {
     let done = false;
     try {
@@ -72,7 +36,6 @@ export function showServersView(host: Host, list: ServerList): void {
     }
   };
   host.own(
-    view,
     view.onDidChangeCheckboxState(async ({ items }) => {
       for (const [row, state] of items) await host.guard(() => set(row, state === Checked));
     }),
@@ -84,10 +47,6 @@ export function showServersView(host: Host, list: ServerList): void {
       void vscode.commands.executeCommand('setContext', 'mullion.severalProjects', list.project !== undefined);
     }),
   );
-  host.command(clickCommand.command, () => {
-    const [row] = view.selection;
-    return row?.click && vscode.commands.executeCommand(row.click, row);
-  });
   host.command('mullion.resetSwitch', (row?: Row) => row && set(row));
 }
 
@@ -100,16 +59,12 @@ function topRows(host: Host, list: ServerList): Row[] {
         label: path.basename(file) + (line ? `:${line}` : ''),
         description: oneLine(message.replace(`${file}: `, '')),
         tooltip: line ? `${file}: line ${line}: ${message}` : message,
-        iconPath: warning(line ? 'warning' : 'error'),
+        iconPath: line ? icon('warning', amber) : icon('error', red),
         command: { title: 'Open', command: 'vscode.open', arguments: [vscode.Uri.file(file), { selection }] },
       };
     }),
     ...list.all.map((server) => serverRow(host, list, server)),
   ];
-}
-
-function warning(icon: string): vscode.ThemeIcon {
-  return new vscode.ThemeIcon(icon, new vscode.ThemeColor(`list.${icon === 'error' ? icon : 'warning'}Foreground`));
 }
 
 function restartRows({ restarts }: Servers): Row[] {
@@ -120,15 +75,15 @@ function restartRows({ restarts }: Servers): Row[] {
         label: `${names} in ${path.basename(folder)}`,
         description: 'switch there to apply',
         tooltip: `The new tools reach ${names} after a restart, from the window of ${folder}.`,
-        iconPath: new vscode.ThemeIcon('multiple-windows'),
+        iconPath: icon('multiple-windows'),
       };
     }
     return {
       label: `Restart ${names}`,
       description: 'to apply changes',
       tooltip: `The new tools reach ${names} after a restart. Conversations are resumed.`,
-      iconPath: warning('debug-restart'),
-      command: { title: 'Restart', command: 'mullion.restartForServers' },
+      iconPath: icon('debug-restart', amber),
+      click: 'mullion.restartForServers',
     };
   });
 }
@@ -163,7 +118,6 @@ function serverRow(host: Host, list: ServerList, server: Server): Row {
       .filter((word) => typeof word === 'string')
       .join(' '),
     click,
-    command: click ? clickCommand : undefined,
     checkboxState: checkbox(trusted && server.enabled, `Use ${name} in ${owner || 'this project'}`),
     collapsibleState: trusted ? Collapsed : None,
     children: [...(pane ? [] : switchRows(host, server, control)), ...toolRows(id, server, control)],
@@ -182,7 +136,7 @@ function switchRows(host: Host, { name, switches, overrides = {} }: Server, cont
       label: 'Everywhere',
       description: switches.project === undefined ? 'this project follows it' : 'this project has its own switch',
       tooltip: 'The switch of every project that has none of its own.',
-      iconPath: new vscode.ThemeIcon('globe'),
+      iconPath: icon('globe'),
       checkboxState: checkbox(switches.everywhere, `Use ${name} everywhere`),
       control: { ...control, everywhere: true },
     },
@@ -192,17 +146,16 @@ function switchRows(host: Host, { name, switches, overrides = {} }: Server, cont
       label: 'Reset to Everywhere',
       description: onOrOff(switches.everywhere),
       tooltip: "Clear this project's own switch.",
-      iconPath: new vscode.ThemeIcon('discard'),
+      iconPath: icon('discard'),
       control,
       click: 'mullion.resetSwitch',
-      command: clickCommand,
     });
   }
   for (const pane of host.panes.all.filter(({ id }) => id in overrides)) {
     rows.push({
       label: pane.name,
       description: `forced ${onOrOff(overrides[pane.id])}`,
-      iconPath: new vscode.ThemeIcon('hubot'),
+      iconPath: icon('hubot'),
       checkboxState: checkbox(overrides[pane.id], `Use ${name} in ${pane.name}`),
       control: { pane: pane.id, name },
       contextValue: 'override',
@@ -226,7 +179,7 @@ function toolRows(id: string, { toolList }: Server, control: SwitchParams): Row[
       id: `${id}/tools`,
       label: counted(toolList.length, 'tool'),
       description: off > 0 && `${off} off`,
-      iconPath: new vscode.ThemeIcon('tools'),
+      iconPath: icon('tools'),
       collapsibleState: Collapsed,
       children,
     },
