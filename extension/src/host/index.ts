@@ -7,6 +7,7 @@ import { errorMessage, plain } from './text';
 import { lspFolder, windowOptions } from './window';
 
 export { amber, icon, red } from './icons';
+export { paced } from './paced';
 export { loadPage } from './page';
 export { isAgent } from './panes';
 export { RowView, type ViewRow } from './rows';

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { Host } from '.';
+import { paced } from './paced';
 
 /** A row is also the argument of the commands in its menus. */
 export interface ViewRow extends vscode.TreeItem {
@@ -19,6 +20,8 @@ export class RowView<Row extends ViewRow> implements vscode.TreeDataProvider<Row
   readonly tree: vscode.TreeView<Row>;
   private readonly clickCommand: vscode.Command;
   private top: Row[] = [];
+  private next: Row[] = [];
+  private readonly drawSoon = paced(() => this.draw(this.next));
 
   constructor(host: Host, id: string) {
     this.tree = vscode.window.createTreeView(id, { treeDataProvider: this, manageCheckboxStateManually: true });
@@ -40,10 +43,20 @@ export class RowView<Row extends ViewRow> implements vscode.TreeDataProvider<Row
 
   /** Rows with the same id must have the same keys. */
   show(rows: Row[]): void {
+    this.next = rows;
+    this.drawSoon();
+  }
+
+  /** Takes back what the user did to the rows, such as a tick. */
+  redraw(): void {
+    this.changed.fire(undefined);
+  }
+
+  private draw(rows: Row[]): void {
     const shape = (all: Row[]) => JSON.stringify(all.map((row) => row.id ?? row));
     if (shape(rows) !== shape(this.top)) {
       this.top = rows;
-      this.changed.fire(undefined);
+      this.redraw();
       return;
     }
     const changed = this.top.flatMap((row, i) => (isDeepStrictEqual(row, rows[i]) ? [] : Object.assign(row, rows[i])));

@@ -1,12 +1,15 @@
 import * as vscode from 'vscode';
 import type { Pane } from '../api.gen';
-import type { Host } from '../host';
+import { paced, type Host } from '../host';
 import { tabEvents } from '../host/addresses';
 import { lookOf, type Look, type PaneChange } from '../host/panes';
 
 type News = 'needs you' | 'has finished' | 'has failed';
 
 const unseenResult: Look = { word: 'finished', icon: 'pass', badge: '✓', color: 'charts.green' };
+/** Panes that finish this close together share a notification. */
+const gatherMs = 2000;
+const mostNamed = 4;
 
 /** Tracks which panes wait for the user, and says so once for those that are out of sight. */
 export class Attention {
@@ -18,6 +21,8 @@ export class Attention {
   private readonly told = new Map<string, News>();
   /** Agents in a turn, whatever they show on the way to its end. */
   private readonly working = new Set<string>();
+  private finished: Pane[] = [];
+  private readonly tellFinishedSoon = paced(() => this.tellFinished(), gatherMs);
 
   constructor(private readonly host: Host) {
     host.own(
@@ -63,9 +68,23 @@ export class Attention {
     this.changed.fire();
     const wanted = vscode.workspace.getConfiguration('mullion').get<string>('notify');
     if (wanted === 'never' || (wanted === 'blocked' && news === 'has finished')) return;
-    this.host.tell(news === 'has finished' ? 'info' : 'warning', `${pane.name} ${news}.`, {
-      Show: () => this.host.tabs.show(pane),
-    });
+    if (news === 'has finished') {
+      this.finished.push(pane);
+      this.tellFinishedSoon();
+    } else {
+      this.host.tell('warning', `${pane.name} ${news}.`, { Show: () => this.host.tabs.show(pane) });
+    }
+  }
+
+  private tellFinished(): void {
+    const panes = this.finished.filter(({ id }) => this.told.get(id) === 'has finished');
+    this.finished = [];
+    const [first] = panes;
+    if (!first) return;
+    const names = panes.slice(0, mostNamed).map(({ name }) => name);
+    if (panes.length > mostNamed) names.push(`${panes.length - mostNamed} more`);
+    const text = `${new Intl.ListFormat('en-GB').format(names)} ${panes.length > 1 ? 'have' : 'has'} finished.`;
+    this.host.tell('info', text, { Show: () => this.host.tabs.show(first) });
   }
 
   private forgetSeen(): void {

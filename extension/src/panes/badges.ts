@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Host } from '../host';
+import { paced, type Host } from '../host';
 import { terminalScheme } from '../host/addresses';
 import { describePane } from '../host/panes';
 import type { Attention } from './attention';
@@ -9,7 +9,7 @@ export function showBadges(host: Host, attention: Attention): void {
   const changed = new vscode.EventEmitter<vscode.Uri[]>();
   const asked = new Map<string, vscode.Uri>();
   // Naming the Uris spares VS Code from asking again about every file in the Explorer.
-  const refresh = () => changed.fire([...asked.values()]);
+  const refresh = paced(() => changed.fire([...asked.values()]));
   host.own(
     host.tabs.onDidChange(refresh),
     attention.onDidChange(refresh),

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { counted, type Host } from '../host';
+import { counted, paced, type Host } from '../host';
 import type { Attention } from './attention';
 
 /** Counts busy and blocked agents in the status bar, and shows there when the daemon is out of reach. */
@@ -11,7 +11,8 @@ export function showStatus(host: Host, attention: Attention): void {
   link.text = '$(debug-disconnect) Mullion is reconnecting';
   link.command = 'mullion.showLog';
 
-  const update = () => {
+  const update = paced(() => {
+    if (!host.daemon.info) return;
     const { all } = host.panes;
     const busy = all.filter(({ state }) => state === 'busy').length;
     const blocked = all.filter(({ state }) => state === 'blocked').length;
@@ -27,17 +28,15 @@ export function showStatus(host: Host, attention: Attention): void {
     counts.tooltip = next ? 'Go to the next pane that needs you' : 'Show the panes';
     counts.command = next ? 'mullion.nextPane' : 'mullion.panes.focus';
     counts.backgroundColor = blocked ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
-  };
+    link.hide();
+    counts.show();
+  });
 
   host.own(
     counts,
     link,
     attention.onDidChange(update),
-    host.panes.onDidUpdate(() => {
-      update();
-      link.hide();
-      counts.show();
-    }),
+    host.panes.onDidUpdate(update),
     host.daemon.onConnect(() => vscode.commands.executeCommand('setContext', 'mullion.link', 'up')),
     host.daemon.onDisconnect(() => {
       link.tooltip = host.daemon.failure;

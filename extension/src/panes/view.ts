@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Pane } from '../api.gen';
-import { amber, counted, icon, isAgent, oneLine, plain, RowView, type Host, type ViewRow } from '../host';
+import { amber, counted, icon, isAgent, oneLine, paced, plain, RowView, type Host, type ViewRow } from '../host';
 import { describePane, lookOf, paneIcon, type Look } from '../host/panes';
 import type { Attention } from './attention';
 
@@ -11,14 +11,14 @@ interface Row extends ViewRow {
 /** The Panes view: a row for each pane, with its task and whatever waits for it beneath. */
 export function showPanesView(host: Host, attention: Attention): void {
   const view = new RowView<Row>(host, 'mullion.panes');
-  const refresh = () => {
+  const refresh = paced(() => {
     const { all } = host.panes;
     const { length } = attention.waiting();
     view.tree.badge = { value: length, tooltip: `${counted(length, 'pane')} waiting for you` };
     const anyExited = all.some(({ state }) => state === 'exited');
     void vscode.commands.executeCommand('setContext', 'mullion.anyExited', anyExited);
     view.show(all.map((pane) => paneRow(pane, attention.lookOf(pane))));
-  };
+  });
   host.own(host.panes.onDidUpdate(refresh), attention.onDidChange(refresh));
 }
 

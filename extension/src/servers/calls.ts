@@ -1,10 +1,8 @@
 import * as vscode from 'vscode';
 import type { ToolCall } from '../api.gen';
-import { isAgent, loadPage, type Host } from '../host';
+import { isAgent, loadPage, paced, type Host } from '../host';
 
 const shownCalls = 200;
-/** The least time between two updates, however fast agents call. */
-const paceMs = 250;
 
 export interface CallsUpdate {
   calls: ToolCall[];
@@ -21,12 +19,11 @@ export interface CallsWish {
 export class CallsPanel {
   private panel: vscode.WebviewPanel | undefined;
   private pane = '';
-  private pending: NodeJS.Timeout | undefined;
 
   constructor(private readonly host: Host) {
-    const soon = () => {
-      if (this.panel?.visible) this.pending ??= setTimeout(() => void this.update(), paceMs);
-    };
+    const soon = paced(() => {
+      if (this.panel?.visible) void this.update();
+    });
     host.own(
       host.daemon.onEvent('mullion/server/callsChanged', soon),
       host.daemon.onConnect(soon),
@@ -52,8 +49,6 @@ export class CallsPanel {
   }
 
   private update(): Promise<void> {
-    clearTimeout(this.pending);
-    this.pending = undefined;
     return this.host.guard(async () => {
       const pane = this.host.panes.get(this.pane)?.id ?? '';
       const calls = await this.host.daemon.request('mullion/server/calls', { pane, limit: shownCalls, watch: true });

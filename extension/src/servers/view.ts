@@ -31,7 +31,7 @@ export function showServersView(host: Host, list: ServerList): void {
       done = true;
     } finally {
       // VS Code has ticked the row already.
-      if (!done) rows.show([]);
+      if (!done) rows.redraw();
       await list.load();
     }
   };
