@@ -1,6 +1,7 @@
-import { expect, windowTest, type Sandbox, type Workbench } from './harness';
+import { expect, fakeAgent, windowTest, type Sandbox, type Workbench } from './harness';
 
 const test = windowTest({
+  prepare: fakeAgent.install,
   files: {
     'shop.html': `<!doctype html><title>Shop</title>
 <style>body { margin: 0; font: 16px sans-serif; height: 3000px } body > * { position: absolute; left: 20px; margin: 0 }</style>
@@ -19,7 +20,7 @@ const address = (code: Workbench) => code.webview().getByLabel('Address');
 
 test("the user sees the agent's page, and types, clicks and scrolls in it", async ({ code, mullion }) => {
   await code.openFile('shop.html');
-  await mullion.cli('pane', 'open', '--agent', 'shell', '--name', 'Vex');
+  await fakeAgent.open(mullion, 'Vex');
   await expect(code.tab('Vex')).toBeVisible();
   await mullion.callTool('Vex', 'open_in_browser', { url: 'shop.html' });
   await expect(address(code)).toHaveValue(/shop.html$/);
@@ -71,9 +72,12 @@ test('the tab survives a reload, comes back when asked for, and goes with its pa
   await expect(picture(code)).toBeVisible();
   await code.tab('Browser · Vex').click({ button: 'middle' });
   await expect(code.tab('Browser')).toHaveCount(0);
+  await code.paneMenu(/^Vex/, 'Show Browser Page');
+  await expect(address(code)).toHaveValue(/shop.html$/);
+  await code.closeTab('Browser');
   await mullion.callTool('Vex', 'open_in_browser', { url: 'thanks.html' });
   await expect(address(code)).toHaveValue(/thanks.html$/);
   await expect(code.tab('Browser')).toHaveCount(1);
-  await mullion.cli('pane', 'close', 'Vex');
+  await mullion.cli('pane', 'close', 'Vex', '--force');
   await expect(code.tab('Browser')).toHaveCount(0);
 });

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, goBuild, windowTest, type Sandbox, type Workbench } from './harness';
+import { expect, fakeAgent, windowTest, type Sandbox, type Workbench } from './harness';
 
 const cell = (source: string) => ({ cell_type: 'code', metadata: {}, outputs: [], execution_count: null, source });
 
@@ -55,7 +55,7 @@ test('the agent gets every selection, also when a pane covers the file', async (
   await context(mullion).toMatch(selections);
   await context(mullion).toMatch(/^Active: cart.txt .* unsaved changes: newer than the file on disk/);
 
-  await code.tab(/^Vex/).click();
+  await code.enter(/^Vex/);
   await context(mullion).toMatch(selections);
   await code.command('View: Move Editor into Previous Group');
   await expect(code.page.locator('.monaco-editor[data-uri$="cart.txt"]')).toBeHidden();
@@ -65,7 +65,7 @@ test('the agent gets every selection, also when a pane covers the file', async (
   await buffer(mullion).toContain('2\t😀 total plus total');
 
   await code.command('View: Toggle Panel Visibility');
-  await code.tab(/^Vex/).click();
+  await code.enter(/^Vex/);
   await code.command('View: Move Editor into Next Group');
   await context(mullion).toMatch(/^Active: cart.txt/);
 });
@@ -84,7 +84,7 @@ test('unsaved text is sent again after a reload, with how it stands to the disk'
   await code.reload();
   await buffer(mullion, 'untitled:Untitled-1').toContain('1\ta draft');
   await buffer(mullion, 'cart.txt').toMatch(/they conflict[^]*plus total/);
-  await code.tab('a draft').click();
+  await code.enter('a draft');
   await discard(code, 'a draft');
   await edit(code, 'cart.txt');
   await code.command('File: Revert File');
@@ -183,7 +183,7 @@ test('what an agent opens takes neither the keys from a pane nor the selection',
   await expect(code.tab('Browser')).toHaveCount(0);
   const groups = code.page.locator('.editor-group-container');
   const groupCount = await groups.count();
-  await code.tab(/^Vex/).click();
+  await code.enter(/^Vex/);
   await call(mullion, 'open_in_editor', { path: 'style.css' });
   await expect(code.tab('style.css')).toBeVisible();
   await code.page.keyboard.type('echo still');
@@ -226,7 +226,7 @@ test('the user answers a question with a button, in words, or not at all', async
 });
 
 test('an answer that comes after the wait reaches the agent as a message', async ({ code, mullion }) => {
-  await mullion.run(await goBuild('./panes/fakeagent/fake'), '-install', mullion.mullionHome);
+  await fakeAgent.install(mullion);
   await mullion.cli('pane', 'open', '--agent', 'fake', '--name', 'Late');
   const asked = await mullion.callTool('Late', 'ask_user', { question: 'Ship?', options: ['Yes'], timeout_seconds: 1 });
   expect(asked.text).toContain('No answer came');

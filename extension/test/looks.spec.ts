@@ -38,10 +38,29 @@ test('eight panes each show their own state', async ({ code, mullion }) => {
   await expect(code.tab('Vex: migrate')).toBeVisible();
   await code.clearNotifications();
   await code.command('Mullion: Focus on Messages View');
+  await expect(code.row('Messages', 'Ada → Rex')).toContainText('waiting');
   await code.screenshots('eight');
-  await code.group('Vex').locator('.editor-actions .codicon-toolbar-more').click();
-  await code.screenshot('pane-menu');
-  await code.page.keyboard.press('Escape');
+});
+
+test("a pane's ⋯ button, tab and row have the same menu, and a plain terminal's has no agent's items", async ({
+  code,
+}) => {
+  const forAgents = ['Send Prompt…', 'Send Selection to Pane…', 'MCP Servers', 'MCP Setup…', 'Messages', 'Tool Calls'];
+  const forAll = ['Rename Pane…', 'Restart Pane', 'Close Pane'];
+  const all = [...forAgents, 'Show Changes', 'Show Browser Page', ...forAll];
+  const items = code.page.locator('.monaco-menu .action-label:not(.separator)');
+  for (const [name, target, button, expected] of [
+    ['button', code.group('Vex').locator('.editor-actions .codicon-toolbar-more'), 'left', all],
+    ['tab', code.tab('Vex'), 'right', all],
+    ['row', code.row('Panes', '2 Vex'), 'right', all],
+    ['terminal-row', code.row('Panes', '8 Build'), 'right', ['Show Changes', ...forAll]],
+  ] as const) {
+    await target.click({ button });
+    await expect.poll(async () => (await items.allTextContents()).slice(0, expected.length)).toEqual(expected);
+    await code.screenshot(`menu-${name}`);
+    await code.page.keyboard.press('Escape');
+    await expect(items).toHaveCount(0);
+  }
 });
 
 test("an agent's text stays text in rows, tooltips, tabs, pickers and notifications", async ({ code, mullion }) => {

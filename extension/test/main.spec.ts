@@ -40,7 +40,7 @@ test('agents read the selection, message each other, get their own servers and o
   /** Types a prompt into the pane's tab, as its user would. */
   async function ask(pane: Pane, prompt: string, ...steps: string[]): Promise<void> {
     await expect(code.row('Panes', pane.agentName)).toContainText('idle');
-    await code.tab(pane.name).click();
+    await code.enter(pane.name);
     await code.paste(model.script(prompt, ...steps));
     await expect.poll(async () => (await mullion.pane(pane.name))?.draft).toBe(true);
     await keyboard.press('Enter');

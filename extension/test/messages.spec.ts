@@ -36,9 +36,16 @@ test('a refused prompt comes back with its text and the reason', async ({ code }
   await code.quickInput.press('Escape');
 });
 
-test('a message behind a long turn shows its age and reason, and can be read and withdrawn', async ({ code, mullion }) => {
+test('a message behind a long turn shows its age and reason, and can be read and withdrawn', async ({
+  code,
+  mullion,
+}) => {
   await mullion.cli('pane', 'send', 'Bo', 'HOLD');
-  await mullion.callTool('Ada', 'send_prompt', { to: 'Bo', message: `${'Some words. '.repeat(500)}\nThe end`, queue: true });
+  await mullion.callTool('Ada', 'send_prompt', {
+    to: 'Bo',
+    message: `${'Some words. '.repeat(500)}\nThe end`,
+    queue: true,
+  });
   await code.row('Panes', '1 message waiting').click();
   await expect(code.view('Messages')).toContainText('to and from Bo');
   await expect(code.row('Messages', 'Good morning')).toBeHidden();
@@ -58,8 +65,7 @@ test('a message behind a long turn shows its age and reason, and can be read and
 
 test("after an interruption, other agents' messages wait until the user releases them", async ({ code, mullion }) => {
   await mullion.callTool('Ada', 'send_prompt', { to: 'Bo', message: 'Held back', queue: true });
-  await code.row('Panes', '2 Bo').click();
-  await expect(code.group('Bo')).toHaveClass(/\bactive\b/);
+  await code.enter('Bo');
   await code.page.keyboard.press('Escape');
   await expect(code.row('Panes', '2 Bo')).toContainText('idle');
   await expect(code.row('Messages', /interrupted/)).toBeVisible();
@@ -78,14 +84,18 @@ test('a message that the agent did not take is shown until the user dismisses it
   await code.command('Mullion: Show All Messages');
 });
 
-test('agents that keep answering each other pause at the limit that the user set, until it is lifted', async ({ code, mullion }) => {
+test('agents that keep answering each other pause at the limit that the user set, until it is lifted', async ({
+  code,
+  mullion,
+}) => {
   await code.command('Mullion: Change Limits on Agents…');
   await code.pick('Messages between two agents in a minute');
   await code.answer('Messages between two agents', '3');
   await expect.poll(() => mullion.cli('settings')).toMatch(/pairMessagesPerMinute\W+3/);
   await fakeAgent.open(mullion, 'Cy', '-reply');
   await fakeAgent.open(mullion, 'Dee', '-reply');
-  const exchanged = async () => (await fakeAgent.prompts(mullion, 'Cy')).length + (await fakeAgent.prompts(mullion, 'Dee')).length;
+  const exchanged = async () =>
+    (await fakeAgent.prompts(mullion, 'Cy')).length + (await fakeAgent.prompts(mullion, 'Dee')).length;
 
   await mullion.callTool('Cy', 'send_prompt', { to: 'Dee', message: 'Hello' });
   await expect(code.notification('keep messaging each other')).toBeVisible();

@@ -53,7 +53,7 @@ test('a tab shows the state, and the task only until it is done', async ({ code 
 });
 
 test('keys go on reaching the file while an agent opens a pane', async ({ code, mullion }) => {
-  await code.tab('notes.txt').click();
+  await code.enter('notes.txt');
   await code.page.keyboard.press('Control+End');
   const opening = mullion.callTool('Ada', 'open_pane', { agent: 'claude', name: 'Bo' });
   let typed = '';
@@ -68,7 +68,7 @@ test('keys go on reaching the file while an agent opens a pane', async ({ code, 
 });
 
 test('a paste goes to the pane that has focus while others open and are retitled', async ({ code, mullion }) => {
-  await code.tab('Ada').click();
+  await code.enter('Ada');
   await mullion.cli('pane', 'open', '--agent', 'codex', '--name', 'Cy');
   await expect(code.terminal('Cy')).toBeVisible();
   await mullion.callTool('Bo', 'set_task_description', { description: 'frontend work' });
@@ -77,13 +77,13 @@ test('a paste goes to the pane that has focus while others open and are retitled
   await screenOf(mullion, 'Ada').toContain('meant for Ada');
   await code.page.keyboard.press('Control+U');
 
-  await code.tab('notes.txt').click();
+  await code.enter('notes.txt');
   await expect(code.tab('Bo: frontend work')).toBeVisible();
   await expect(code.group('notes.txt')).toHaveClass(/\bactive\b/);
 });
 
 test('the ⋯ menu acts on its own pane, not on the active one', async ({ code, mullion }) => {
-  await code.tab('Ada').click();
+  await code.enter('Ada');
   await code.paneMenu('Cy', 'Rename Pane…');
   await code.answer('nickname', 'bo');
   await code.answer('already', 'Dee');
@@ -112,7 +112,7 @@ test('a reload in the middle of a turn keeps the process, screen, queue and menu
   await expect.poll(() => code.badge('Bo')).toBe('●');
   expect(await code.badge('bash')).toBe('');
   await code.row('Panes', '2 Bo').click();
-  await expect(code.group('Bo')).toHaveClass(/\bactive\b/);
+  await code.expectKeysIn('Bo');
   await expect(code.tabs).toHaveCount(tabCount);
   expect(await processes()).toEqual(before);
   for (const name of ['Ada', 'Dee']) {
@@ -127,17 +127,17 @@ test('Shift+Enter and the Ctrl keys reach each agent, after that reload too', as
   const { keyboard } = code.page;
   for (const name of ['Ada', 'Dee']) {
     await stateOf(mullion, name).toBe('idle');
-    await code.tab(name).click();
+    await code.enter(name);
     for (const [key, text, shown] of [
       ['End', 'one', /one/],
       ['Shift+Enter', 'two', /one\n +two/],
       ['Control+J', 'three', /two\n +three/],
-      ['Control+A', 'A', /Athree/],
-      ['Control+E', 'E', /AthreeE/],
-      ['Control+A', 'B', /BAthreeE/],
-      ['Control+F', 'F', /BAFthreeE/],
-      ['Control+K', 'K', /BAFK *\n/],
-      ['Control+P', 'P', /P.*\n +BAFK/],
+      ['Control+A', '1', /1three/],
+      ['Control+E', '2', /1three2/],
+      ['Control+A', '3', /31three2/],
+      ['Control+F', '4', /314three2/],
+      ['Control+K', '5', /3145 *\n/],
+      ['Control+P', '6', /6.*\n +3145/],
     ] as const) {
       await keyboard.press(key);
       await keyboard.type(text);
@@ -173,7 +173,7 @@ test('closing or restarting asks first when a turn or a draft would be lost', as
 
 test('closing a tab leaves its agent running, and says so the first time', async ({ code, mullion }) => {
   // VS Code reports no close for a tab that has been moved.
-  await code.tab('Bo').click();
+  await code.enter('Bo');
   await code.command('View: Move Editor into First Group');
   await code.closeTab('Bo');
   await expect(code.notification('Bo is still running')).toContainText('End It');
@@ -204,8 +204,10 @@ test('a pane out of sight says once that it finished or needs the user, and one 
   await code.page.keyboard.press('Control+Alt+J');
   await expect(code.terminal('Bo')).toContainText('Do you want to proceed?');
   await expect.poll(() => code.badge('Bo')).toBe('!');
+  await code.expectKeysIn('Bo');
+  // A terminal keeps most keys for its program, and this one must not reach the dialog.
   await code.page.keyboard.press('Control+Alt+J');
-  await expect(code.group('Ada')).toHaveClass(/\bactive\b/);
+  await code.expectKeysIn('Ada');
   await expect(code.statusItem('panes')).toHaveText(/1 needs you\s*$/);
 });
 
@@ -213,7 +215,7 @@ test('panes past the last tile become tabs, or wait in the view when the user di
   code,
   mullion,
 }) => {
-  await code.tab('notes.txt').click();
+  await code.enter('notes.txt');
   await mullion.cli('pane', 'open', '--agent', 'shell', '--name', 'Eve');
   await mullion.cli('pane', 'open', '--agent', 'shell', '--name', 'Flo');
   await code.command('Mullion: New Pane');
@@ -223,6 +225,7 @@ test('panes past the last tile become tabs, or wait in the view when the user di
   await expect(code.tab('Flo')).toBeHidden();
   await code.row('Panes', 'Flo').click();
   await expect(code.terminal('Flo')).toContainText('shop');
+  await code.expectKeysIn('Flo');
   await code.page.keyboard.type('echo $((6 * 7))\n');
   await expect(code.terminal('Flo')).toContainText('42');
 });

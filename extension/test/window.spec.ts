@@ -92,6 +92,12 @@ test('a CLI that needs a one-time entry says so, shows it, and adds it only when
   await code.closeTab('MCP Setup');
 });
 
+test("Ctrl+G reaches an agent, where VS Code would list the terminal's folders", async ({ code }) => {
+  await code.enter('Rex');
+  await code.page.keyboard.press('Control+G');
+  await expect(code.terminal('Rex')).toContainText('^G');
+});
+
 test('a new worktree is prepared by the command that the user chose', async ({ code }) => {
   await code.command('Mullion: Set Up New Worktrees With…');
   await code.answer('each new worktree', 'echo prepared-$((6 * 7))');

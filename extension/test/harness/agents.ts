@@ -88,7 +88,10 @@ export const fakeAgent = {
 
   /** The prompts that have been submitted to it. */
   async prompts(sandbox: Sandbox, name: string): Promise<string[]> {
-    const lines = fs.readFileSync(await fakeFile(sandbox, name, 'log'), 'utf8').split('\n').slice(0, -1);
+    const lines = fs
+      .readFileSync(await fakeFile(sandbox, name, 'log'), 'utf8')
+      .split('\n')
+      .slice(0, -1);
     const events = lines.map((line) => JSON.parse(line) as { kind: string; text: string });
     return events.filter(({ kind }) => kind === 'submitted').map(({ text }) => text);
   },

@@ -27,6 +27,7 @@ const quietSettings = {
   'workbench.tips.enabled': false,
   'workbench.reduceMotion': 'on',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.quickOpen.closeOnFocusLost': false, // The last command's view may take focus from the next palette.
   'window.autoDetectColorScheme': true,
   'chat.disableAIFeatures': true,
   'telemetry.telemetryLevel': 'off',

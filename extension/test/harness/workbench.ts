@@ -73,6 +73,17 @@ export class Workbench {
     return this.page.locator('.label-name', { hasText: title });
   }
 
+  /** Clicks a tab, and waits until keys go to its text or terminal. */
+  async enter(title: string | RegExp): Promise<void> {
+    await this.tab(title).click();
+    await this.expectKeysIn(title);
+  }
+
+  async expectKeysIn(title: string | RegExp): Promise<void> {
+    await expect(this.tab(title)).toHaveClass(/\bactive\b/);
+    await expect(this.group(title).locator('.monaco-editor.focused, .xterm.focus')).toBeVisible();
+  }
+
   async closeTab(title: string): Promise<void> {
     await this.tab(title).getByRole('button', { name: 'Close' }).click();
     await expect(this.tab(title)).toBeHidden();
@@ -157,7 +168,10 @@ export class Workbench {
 
   /** Saves test-results/screens/NAME.png, for a person to look at. */
   async screenshot(name: string, part: Locator | Page = this.page): Promise<void> {
-    await part.screenshot({ path: path.join(__dirname, '../../test-results/screens', `${name}.png`) });
+    await part.screenshot({
+      animations: 'disabled',
+      path: path.join(__dirname, '../../test-results/screens', `${name}.png`),
+    });
   }
 }
 
