@@ -102,7 +102,7 @@ type Pane struct {
 func (m *Manager) newPane(record Record, env []string, light bool) *Pane {
 	p := &Pane{Origin: record.Origin, manager: m, record: record, env: env, light: light, changed: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
-	config := terminal.Config{Light: light}
+	config := terminal.Config{Light: light, NoSuspend: !p.Plain}
 	if p.Plain {
 		config.OnKeys = func([]byte) { m.config.Mail.UserActed(p.Workspace) }
 	} else {

@@ -12,7 +12,7 @@ import (
 	"mullion/server/rpc"
 )
 
-// detachKey is Ctrl+], which agent CLIs leave alone.
+// detachKey is Ctrl+], as in telnet.
 const detachKey = 0x1d
 
 // viewers are the terminals attached to panes, one for a connection at most.

@@ -7,33 +7,41 @@ import (
 	"unicode"
 )
 
+// suspendKey is Ctrl+Z.
+const suspendKey = 0x1a
+
 // An inputSorter tells the user's keys from what a viewer reports by itself: focus and the mouse.
 type inputSorter struct {
-	detachKey byte
-	pasting   bool
-	keys      []byte
+	detachKey    byte
+	dropSuspend  bool
+	pasting      bool
+	passed, keys []byte
 }
 
 // sort returns the input up to the detach key, the keys and pastes in that, and whether the detach key came.
 // A terminal writes a report whole; one that is cut anyway counts as keys, which errs towards leaving the user alone.
 func (s *inputSorter) sort(input []byte) (passed, keys []byte, detach bool) {
-	s.keys = s.keys[:0]
+	s.passed, s.keys = s.passed[:0], s.keys[:0]
 	for i := 0; i < len(input); {
 		token := input[i : i+tokenLength(input[i:])]
+		i += len(token)
 		switch {
 		case string(token) == "\x1b[200~":
 			s.pasting = true
 		case string(token) == "\x1b[201~":
 			s.pasting = false
-		case !s.pasting && s.isDetach(token):
-			return input[:i], s.keys, true
+		case s.pasting:
+		case s.detachKey != 0 && isControlKey(token, s.detachKey):
+			return s.passed, s.keys, true
+		case s.dropSuspend && isControlKey(token, suspendKey):
+			continue
 		}
+		s.passed = append(s.passed, token...)
 		if s.pasting || !isReport(token) {
 			s.keys = append(s.keys, token...)
 		}
-		i += len(token)
 	}
-	return input, s.keys, false
+	return s.passed, s.keys, false
 }
 
 // tokenLength measures the control sequence at the start of input. Anything else goes a byte at a time.
@@ -56,10 +64,10 @@ func isReport(token []byte) bool {
 	return len(token) > 2 && strings.IndexByte("IOM<", token[2]) >= 0
 }
 
-// isDetach also knows the key as the kitty protocol and modifyOtherKeys send it.
-func (s *inputSorter) isDetach(token []byte) bool {
-	if s.detachKey == 0 || len(token) < 3 {
-		return s.detachKey != 0 && token[0] == s.detachKey
+// isControlKey also knows a control character as the kitty protocol and modifyOtherKeys send it.
+func isControlKey(token []byte, character byte) bool {
+	if len(token) < 3 {
+		return token[0] == character
 	}
 	var params []int
 	for param := range strings.SplitSeq(string(token[2:len(token)-1]), ";") {
@@ -71,6 +79,6 @@ func (s *inputSorter) isDetach(token []byte) bool {
 	if len(params) < 2 || (params[1]-1)&^locks != control {
 		return false
 	}
-	key, final := int(unicode.ToLower(rune(s.detachKey|'@'))), token[len(token)-1]
+	key, final := int(unicode.ToLower(rune(character|'@'))), token[len(token)-1]
 	return final == 'u' && params[0] == key || final == '~' && len(params) == 3 && params[0] == 27 && params[2] == key
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"time"
 
 	"mullion/panes/screen"
 )
@@ -17,25 +16,13 @@ func (t *Terminal) Type(ctx context.Context, keys []byte) error {
 	if _, err := t.running(); err != nil {
 		return err
 	}
+	input, keys, _ := (&inputSorter{dropSuspend: t.config.NoSuspend}).sort(keys)
 	t.noteKeys(keys)
-	return t.pass(ctx, keys)
-}
-
-// LastKey returns when the user last typed or pasted, or the zero time.
-func (t *Terminal) LastKey() time.Time {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.lastKey
+	return t.pass(ctx, input)
 }
 
 func (t *Terminal) noteKeys(keys []byte) {
-	if len(keys) == 0 {
-		return
-	}
-	t.mu.Lock()
-	t.lastKey = time.Now()
-	t.mu.Unlock()
-	if t.config.OnKeys != nil {
+	if len(keys) > 0 && t.config.OnKeys != nil {
 		t.config.OnKeys(keys)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 	"unicode"
 
 	"mullion/panes/screen"
@@ -30,6 +29,8 @@ var (
 type Config struct {
 	Cols, Rows int  // until a viewer attaches; 120 by 40 if zero
 	Light      bool // the user's theme is light
+	// NoSuspend withholds Ctrl+Z, for a program that has no shell to bring it back.
+	NoSuspend bool
 
 	OnStatus func(payload string) // for each OSC 7501 report, before OnOutput
 	OnOutput func()               // after each piece of output is on the screen
@@ -50,7 +51,6 @@ type Terminal struct {
 	view    *screen.View // nil if the screen has changed since
 	viewers []*Viewer    // the last is the one used most recently, and decides the size
 	run     *Run         // nil if none is running
-	lastKey time.Time
 	closed  bool
 }
 

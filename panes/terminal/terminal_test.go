@@ -163,7 +163,7 @@ func TestHeldKeysFollowInOrder(t *testing.T) {
 	tab := r.attach(80, 24, AttachOptions{})
 	hold := r.Hold()
 	tab.press("user")
-	proctest.Await(t, "the keys to be noticed", func() bool { return r.heard(&r.keys) == "user" && !r.LastKey().IsZero() })
+	proctest.Await(t, "the keys to be noticed", func() bool { return r.heard(&r.keys) == "user" })
 	for keys, accepted := range map[string]bool{"refused,": false, "message,": true} {
 		if written, err := hold.WriteIf(t.Context(), []byte(keys), func(screen.View) bool { return accepted }); written != accepted || err != nil {
 			t.Errorf("%s written: %t, %v", keys, written, err)

@@ -184,7 +184,7 @@ func (v *Viewer) serve(in device, options AttachOptions) {
 	// A deadline ends the reading but leaves the file open, in case out is the same one.
 	defer context.AfterFunc(v.ctx, func() { _ = in.SetReadDeadline(time.Now()) })()
 
-	sorter, buffer := inputSorter{detachKey: options.DetachKey}, make([]byte, 4<<10)
+	sorter, buffer := inputSorter{detachKey: options.DetachKey, dropSuspend: v.terminal.config.NoSuspend}, make([]byte, 4<<10)
 	in.readEach(func(fd uintptr) (int, error) {
 		n, err := in.readNow(fd, buffer)
 		if n <= 0 {

@@ -118,7 +118,7 @@ func TestKeysMouseAndPasteReachTheProgram(t *testing.T) {
 	const reports = "\x1b[I\x1b[<0;3;4M"
 	tab.press(reports)
 	r.awaitFile("input", reports)
-	if !r.LastKey().IsZero() {
+	if r.heard(&r.keys) != "" {
 		t.Error("focus and the mouse counted as typing")
 	}
 	keys := "\x03\x1c\x1b[13;2u\x1b[200~" + strings.Repeat("a long paste\r", 40_000) + "\x1b[201~"

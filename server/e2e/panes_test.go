@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -156,4 +157,20 @@ func TestAttachRestoresTheScreenAndPassesKeysAndSizes(t *testing.T) {
 	if viewer.View().Alternate {
 		t.Error("the user's terminal was left on the alternate screen")
 	}
+}
+
+func TestOnlyAPlainTerminalGetsCtrlZ(t *testing.T) {
+	t.Parallel()
+	d := servertest.Start(t)
+	rex := d.Fake()
+	rex.Type("a\x1ab")
+	fmt.Fprint(d.Attach(rex.Pane).Keyboard, "c\x1a\x1b[122;5ud\r")
+	if prompt := rex.AwaitPrompt("d"); prompt != "abcd" {
+		t.Errorf("the agent got %q", prompt)
+	}
+
+	shell := d.Shell("stty raw -echo; echo ready; cat -v")
+	d.AwaitText(shell, "ready")
+	d.Must("pane", "type", shell.ID, "\x1a")
+	d.AwaitText(shell, "^Z")
 }
