@@ -185,29 +185,9 @@ func (p *Pane) Info() Info {
 	info.State, info.Draft = p.verdict().State, p.verdict().Box == agent.BoxFilled
 	info.Interrupted = p.run == nil && !p.record.AtRest
 	if r := p.run; r != nil {
-		info.Pid, info.NeedsSetup = r.pid, r.command.NeedsSetup && !r.connected
+		info.Pid, info.NeedsSetup = r.pid, r.needsSetup()
 	}
 	return info
-}
-
-// Await waits until the pane is in one of some states. It fails when the pane exits or closes instead.
-func (p *Pane) Await(ctx context.Context, states ...agent.State) error {
-	for {
-		p.mu.Lock()
-		state, changed := p.verdict().State, p.changed
-		p.mu.Unlock()
-		switch {
-		case slices.Contains(states, state):
-			return nil
-		case state == agent.Exited:
-			return fmt.Errorf("%s has exited; read it to see why, or restart it", p)
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
 
 // announce follows every change that Info shows.

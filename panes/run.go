@@ -28,6 +28,8 @@ type run struct {
 	connected bool
 }
 
+func (r *run) needsSetup() bool { return r.command.NeedsSetup && !r.connected }
+
 // awaitStart makes the pane `starting`, so that it never looks exited on the way to its next process.
 func (p *Pane) awaitStart() {
 	p.mu.Lock()

@@ -174,6 +174,9 @@ func awaitStates(ctx context.Context, pane *panes.Pane, params api.WaitParams) e
 	err := pane.Await(ctx, states...)
 	if errors.Is(err, context.DeadlineExceeded) {
 		now := pane.Explain()
+		if now.State == agent.Idle && now.WhyWaiting != "" {
+			now.Why = "a message waits: " + now.WhyWaiting
+		}
 		return fmt.Errorf("timed out after %s: %s is %s (%s)", timeout, pane, now.State, now.Why)
 	}
 	return err

@@ -286,13 +286,17 @@ func (b *Box) touch() {
 	}
 }
 
-// sleep waits, without the office's lock, until the box changes, alarm passes (if it is set) or
-// ctx ends. It reports whether ctx is still live.
-func (b *Box) sleep(ctx context.Context, alarm time.Time) bool {
+func (b *Box) nextChange() <-chan struct{} {
 	if b.changed == nil {
 		b.changed = make(chan struct{})
 	}
-	changed := b.changed
+	return b.changed
+}
+
+// sleep waits, without the office's lock, until the box changes, alarm passes (if it is set) or
+// ctx ends. It reports whether ctx is still live.
+func (b *Box) sleep(ctx context.Context, alarm time.Time) bool {
+	changed := b.nextChange()
 	b.office.mu.Unlock()
 	defer b.office.mu.Lock()
 	var rings <-chan time.Time

@@ -103,6 +103,18 @@ func (b *Box) promise(r *Record, why string) {
 	}
 }
 
+// Imminent reports whether the agent is about to get a message, with no help from the user.
+// The channel is closed when that may have changed.
+func (b *Box) Imminent() (bool, <-chan struct{}) {
+	b.office.mu.Lock()
+	defer b.office.mu.Unlock()
+	if f := b.flight; f != nil {
+		return f.Status == Queued, b.nextChange()
+	}
+	next := b.next()
+	return next != nil && slices.Contains([]string{"", whyRedrawing, whyTyping, whyNoTools}, b.obstacle(next)), b.nextChange()
+}
+
 // unfinished returns every message that the box holds.
 func (b *Box) unfinished() []*Record {
 	records := slices.Concat(b.queue, b.unconfirmed)

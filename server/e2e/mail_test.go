@@ -339,3 +339,14 @@ func TestTwoAgentsCannotWaitForEachOther(t *testing.T) {
 		t.Errorf("the other wait gave %v", err)
 	}
 }
+
+func TestWaitingForIdleWaitsForTheWorkThatWasQueued(t *testing.T) {
+	t.Parallel()
+	d := servertest.Start(t)
+	rex := d.StartFake("--task", "one", "--", "-trust")
+	d.AwaitState(rex.Pane, agent.Blocked)
+	d.Must("pane", "send", rex.ID, "two", "--queue")
+	rex.Type("\r") // the agent is now idle for a second, in which the user counts as typing
+	d.Must("pane", "wait", rex.ID)
+	mentions(t, d.Must("pane", "read", rex.ID), "answer 2")
+}
