@@ -55,7 +55,7 @@ func TestAgentOpensAndClosesHelpers(t *testing.T) {
 	}
 	d.As(boss.Pane).Refuses("allows more than", "pane", "open", "--mode", "free")
 	d.As(boss.Pane).Refuses("cannot pass arguments", "pane", "open", "--agent", "shell", "--", "touch", "x")
-	asBoss.Refuses("cannot pass arguments", "open_pane", servertest.Args{"args": []string{"-mode", "free"}})
+	asBoss.Refuses(`no argument "args"`, "open_pane", servertest.Args{"args": []string{"-mode", "free"}})
 	asBoss.Refuses("takes no task", "open_pane", servertest.Args{"agent": "shell", "task": "touch x"})
 	asBoss.Refuses("agents may have 12 panes", "open_pane", servertest.Args{"count": 11})
 
@@ -135,4 +135,16 @@ func TestAgentCannotShedItsIdentity(t *testing.T) {
 		d.AwaitText(d.Open("--agent", "scripted", "--", fmt.Sprintf(script, d.Binary)+"; cat"), want)
 	}
 	d.AwaitText(d.Shell(d.Binary+" pane rename 1 Max && echo the user may; cat"), "the user may")
+}
+
+func TestAMisnamedArgumentIsRefusedRatherThanLeftAtItsDefault(t *testing.T) {
+	p := newPair(t)
+	p.Editor()
+	p.asVex.Refuses(`no argument "prompt"; it takes agent, branch, count, name, repo, task`, "open_pane", servertest.Args{"prompt": "review"})
+	p.asVex.Refuses(`no argument "file_path"`, "read_editor_buffer", servertest.Args{"file_path": "a.go"})
+	p.asVex.Refuses("array of strings", "ask_user", servertest.Args{"question": "Which?", "options": []any{servertest.Args{"label": "a"}}})
+	mentions(t, p.asVex.Call("read_pane", servertest.Args{"pane": 1, "wait_for_previous": true}), "Rex (pane 1) is idle")
+	if all := p.Panes(); len(all) != 2 {
+		t.Errorf("the panes are %v", namesOf(all))
+	}
 }

@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -113,11 +115,21 @@ func addRich[A any](s *Set, t mcp.Tool, run func(context.Context, Caller, A) (*m
 	})
 }
 
+// geminiSequencing is an argument that Gemini CLI adds to every tool for its own use.
+const geminiSequencing = "wait_for_previous"
+
 func bind(t mcp.Tool, request mcp.CallToolRequest, arguments any) error {
 	given := request.GetArguments()
 	for _, name := range t.InputSchema.Required {
 		if given[name] == nil {
 			return fmt.Errorf("the argument %q is missing; %s needs %s", name, t.Name, strings.Join(t.InputSchema.Required, " and "))
+		}
+	}
+	// A misnamed argument would leave its default in force: another file read, or a helper with no task.
+	known := slices.Sorted(maps.Keys(t.InputSchema.Properties))
+	for name, value := range given {
+		if len(known) > 0 && value != nil && name != geminiSequencing && !slices.Contains(known, name) {
+			return fmt.Errorf("%s has no argument %.50q; it takes %s", t.Name, name, strings.Join(known, ", "))
 		}
 	}
 	text, err := json.Marshal(given, jsontext.AllowInvalidUTF8(true))
@@ -127,11 +139,21 @@ func bind(t mcp.Tool, request mcp.CallToolRequest, arguments any) error {
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		for name := range wrong.JSONPointer.Tokens() {
 			if schema, ok := t.InputSchema.Properties[name].(map[string]any); ok {
-				return fmt.Errorf("the argument %q must be of type %v", name, schema["type"])
+				return fmt.Errorf("the argument %q must be of type %s", name, typeOf(schema))
 			}
 		}
 	}
 	return err
+}
+
+// typeOf also names the type of an array's or an object's members, which may be what was wrong.
+func typeOf(schema map[string]any) string {
+	for _, key := range []string{"items", "additionalProperties"} {
+		if members, ok := schema[key].(map[string]any); ok {
+			return fmt.Sprintf("%v of %vs", schema["type"], members["type"])
+		}
+	}
+	return fmt.Sprint(schema["type"])
 }
 
 // A paneRef is a pane's number or nickname. Models send a number with and without quotes.
