@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/server"
 
 	"mullion/panes"
@@ -18,6 +20,7 @@ import (
 	"mullion/server/gateway"
 	"mullion/server/home"
 	"mullion/server/registry"
+	"mullion/server/registry/secrets"
 	"mullion/server/rpc"
 	"mullion/server/store"
 	"mullion/server/tools"
@@ -140,8 +143,25 @@ func forAnyone[P, R any](d *Daemon, method api.Request[P, R], handler func(conte
 		if c == nil {
 			return result, errNotIntroduced
 		}
-		return handler(ctx, c, params)
+		if result, err = handler(ctx, c, params); err != nil || c.agent() == nil {
+			return result, err
+		}
+		return withoutKeys(d.registry.Secrets(), result)
 	})
+}
+
+// withoutKeys keeps from an agent the keys that a result quotes from a screen, a message or a memory.
+func withoutKeys[R any](known *secrets.Store, result R) (redacted R, err error) {
+	text, err := json.Marshal(result, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return redacted, err
+	}
+	clean := known.RedactKeys(string(text))
+	if clean == string(text) {
+		return result, nil
+	}
+	err = json.Unmarshal([]byte(clean), &redacted)
+	return redacted, err
 }
 
 // forUser handles a request that is refused to agents.

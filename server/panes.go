@@ -31,12 +31,8 @@ func (d *Daemon) servePanes() error {
 	forUser(d, api.PaneResumeAll, d.onAllPanes(func(ctx context.Context, c *caller, all []*panes.Pane) error {
 		return panes.Resume(ctx, all, c.environ())
 	}))
-	forAnyone(d, api.PaneRead, onPane(func(_ context.Context, c *caller, pane *panes.Pane, params api.ReadParams) (api.PaneText, error) {
-		text := pane.Terminal().Text(params.Lines)
-		if c.agent() != nil {
-			text = d.registry.Secrets().RedactKeys(text)
-		}
-		return api.PaneText{Text: text}, nil
+	forAnyone(d, api.PaneRead, onPane(func(_ context.Context, _ *caller, pane *panes.Pane, params api.ReadParams) (api.PaneText, error) {
+		return api.PaneText{Text: pane.Terminal().Text(params.Lines)}, nil
 	}))
 	forAnyone(d, api.PaneExplain, onPane(func(_ context.Context, _ *caller, pane *panes.Pane, _ api.PaneRef) (api.Explanation, error) {
 		return pane.Explain(), nil

@@ -97,7 +97,12 @@ func TestAPlantedKeyShowsUpOnlyWhereItBelongs(t *testing.T) {
 	shell := d.Shell("cat project/.env home/mcp.json; cat")
 	d.AwaitText(shell, typedKey)
 	editor.Select(editor.Open("home/mcp.json"), typedKey)
+	d.StartFake("--task", "rotate "+key+" HOLD")
+	d.Must("memory", "add", "The old key was "+key)
 	for _, text := range []string{
+		d.As(rex.Pane).Must("mail", "list", "--json"),
+		d.As(rex.Pane).Must("pane", "list"),
+		d.As(rex.Pane).Must("memory", "list"),
 		d.Must("server", "logs", "loud"),
 		d.Must("server", "calls", "--json"),
 		d.As(rex.Pane).Must("pane", "read", shell.Name),
