@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"mullion/panes/agent"
 	"mullion/panes/git"
 )
 
 // Close ends a pane for good. By is the agent that asks, or nil for the user, who must force it to
-// close in the middle of work. The note, if any, says what became of the pane's worktree.
+// close in the middle of work. The note, if any, says what became of the pane's worktree and
+// of the user's messages to it.
 func (p *Pane) Close(ctx context.Context, by *Pane, force bool) (note string, err error) {
 	info := p.Info()
 	switch {
@@ -26,8 +28,13 @@ func (p *Pane) Close(ctx context.Context, by *Pane, force bool) (note string, er
 	case info.Draft:
 		return "", fmt.Errorf("%s has unsent text in its input box; use --force to close it anyway", p)
 	}
+	var dropped string
+	if p.box != nil && p.box.WaitsFromUser() {
+		dropped = "A message from the user was still waiting for it, and was dropped. "
+	}
 	// A helper that closes itself loses its connection half-way.
-	return p.discard(context.WithoutCancel(ctx))
+	note, err = p.discard(context.WithoutCancel(ctx))
+	return strings.TrimSpace(dropped + note), err
 }
 
 func (p *Pane) discard(ctx context.Context) (note string, err error) {
@@ -75,7 +82,7 @@ func (m *Manager) releaseWorktree(ctx context.Context, root string) (note string
 	if slices.ContainsFunc(m.All(), func(p *Pane) bool { return p.Place.Root == root }) {
 		return ""
 	}
-	because, err := git.RemoveWorktree(ctx, root)
+	because, err := git.RemoveWorktree(ctx, root, m.config.InEditor(root))
 	if err != nil {
 		because = "it could not be removed: " + err.Error()
 	}

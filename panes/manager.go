@@ -51,6 +51,8 @@ type Config struct {
 	Dir string
 	// Identity gives the variables by which a pane's processes find the daemon and name their pane.
 	Identity func(id string) []string
+	// InEditor reports whether a window has a checkout, or a folder inside it, open.
+	InEditor func(root string) bool
 }
 
 // A Manager holds the panes of all workspaces.

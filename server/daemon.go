@@ -101,6 +101,7 @@ func (d *Daemon) restorePanes() (err error) {
 		Observer: observer{d},
 		Mullion:  d.dirs.Binary(),
 		Dir:      d.dirs.State,
+		InEditor: func(root string) bool { return d.workspaces.Shows(root) },
 		Identity: func(id string) []string {
 			return []string{home.PaneVar + "=" + id, home.SocketVar + "=" + d.dirs.Socket()}
 		},

@@ -128,7 +128,7 @@ func (d *Daemon) openPanes(ctx context.Context, c *caller, opener *panes.Pane, w
 	return opened, err
 }
 
-// closePane also tells the user of a worktree that was kept, when it was an agent that closed the pane.
+// closePane also passes the note on to the user, when it was an agent that closed the pane.
 func (d *Daemon) closePane(ctx context.Context, pane, by *panes.Pane, force bool) (note string, err error) {
 	note, err = pane.Close(ctx, by, force)
 	if note != "" && by != nil {

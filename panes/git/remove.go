@@ -10,10 +10,10 @@ import (
 	"strings"
 )
 
-// RemoveWorktree removes a worktree that AddWorktree made, if nothing in it would be lost. Otherwise it
-// says why the worktree was kept, in words that can follow "because". The branch always stays.
+// RemoveWorktree removes a worktree that AddWorktree made, if nothing in it would be lost and no editor has it open.
+// Otherwise it says why the worktree was kept, in words that can follow "because". The branch always stays.
 // Any other folder is left alone, and so is one that is already gone: there is nothing to tell about those.
-func RemoveWorktree(ctx context.Context, root string) (keptBecause string, err error) {
+func RemoveWorktree(ctx context.Context, root string, inEditor bool) (keptBecause string, err error) {
 	place, err := Locate(ctx, root)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
@@ -24,6 +24,9 @@ func RemoveWorktree(ctx context.Context, root string) (keptBecause string, err e
 	admin := adminDir(root)
 	if admin == "" || !exists(filepath.Join(admin, recordFile)) {
 		return "", nil
+	}
+	if inEditor {
+		return "an editor window has it open", nil
 	}
 	for _, check := range []func(context.Context, Place, string) (string, error){unfinishedWork, unsavedFiles, hiddenEdits, looseCommits} {
 		if why, err := check(ctx, place, admin); why != "" || err != nil {

@@ -258,7 +258,7 @@ func TestRemoveLosesNothing(t *testing.T) {
 			if name != "detached on a branch" && name != "commit on no branch" {
 				must(t, add(t, repo, "x").Settle(t.Context())) // a second pane there must not make the work disposable
 			}
-			kept, err := RemoveWorktree(t.Context(), added.Root)
+			kept, err := RemoveWorktree(t.Context(), added.Root, false)
 			if err != nil || !strings.Contains(kept, c.kept) || (kept == "") != (c.kept == "") || exists(added.Root) != (kept != "") {
 				t.Errorf("kept because %q, %v; want %q", kept, err, c.kept)
 			}
@@ -271,7 +271,7 @@ func TestRemoveLeavesOtherFoldersAlone(t *testing.T) {
 	repo, theirs := gittest.Repo(t, "shop", "src/file", ""), filepath.Join(t.TempDir(), "theirs")
 	gittest.Run(t, repo, "worktree", "add", theirs)
 	for _, dir := range []string{repo, theirs, t.TempDir(), add(t, repo, "ours").Root + "/src"} {
-		if kept, err := RemoveWorktree(t.Context(), dir); kept != "" || err != nil || !exists(dir) {
+		if kept, err := RemoveWorktree(t.Context(), dir, false); kept != "" || err != nil || !exists(dir) {
 			t.Errorf("%s: %q, %v", dir, kept, err)
 		}
 	}

@@ -115,6 +115,13 @@ func (b *Box) Imminent() (bool, <-chan struct{}) {
 	return next != nil && slices.Contains([]string{"", whyRedrawing, whyTyping, whyNoTools}, b.obstacle(next)), b.nextChange()
 }
 
+// WaitsFromUser reports whether a message of the user's is queued. Unlike an agent, the user gets no notice of its failure.
+func (b *Box) WaitsFromUser() bool {
+	b.office.mu.Lock()
+	defer b.office.mu.Unlock()
+	return slices.ContainsFunc(b.queue, func(r *Record) bool { return r.From.isUser() })
+}
+
 // unfinished returns every message that the box holds.
 func (b *Box) unfinished() []*Record {
 	records := slices.Concat(b.queue, b.unconfirmed)

@@ -91,7 +91,7 @@ type CloseParams struct {
 	Force bool `json:"force,omitzero"`
 }
 
-// Closed has a note for the user when the pane's worktree was kept.
+// Closed has a note for the user when the pane's worktree was kept, or a message of theirs was dropped.
 type Closed struct {
 	Note string `json:"note,omitzero"`
 }

@@ -148,3 +148,14 @@ func allPages(t *testing.T, tools *servertest.MCP, tool string, args servertest.
 		args["offset"] = offset
 	}
 }
+
+func TestAWorktreeThatAWindowHasOpenStays(t *testing.T) {
+	t.Parallel()
+	d := servertest.Start(t).In(gittest.Repo(t, "shop"))
+	pane := openOnBranch(d, "Rex", "a")
+	d.In(pane.Cwd).Editor()
+	mentions(t, d.Must("pane", "close", "Rex"), "an editor window has it open")
+	if isGone(pane.Cwd) {
+		t.Error("the window lost its folder")
+	}
+}

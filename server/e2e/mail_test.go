@@ -350,3 +350,13 @@ func TestWaitingForIdleWaitsForTheWorkThatWasQueued(t *testing.T) {
 	d.Must("pane", "wait", rex.ID)
 	mentions(t, d.Must("pane", "read", rex.ID), "answer 2")
 }
+
+func TestClosingAPaneSaysThatTheUsersMessageWasDropped(t *testing.T) {
+	p := newPair(t)
+	p.rex.Become(fakeagent.Work, agent.Busy)
+	p.Must("pane", "send", "Rex", "later", "--queue")
+	mentions(t, p.Must("pane", "close", "Rex", "--force"), "was dropped")
+	if out := p.Must("pane", "close", "Vex"); out != "" {
+		t.Errorf("with nothing waiting, close printed %q", out)
+	}
+}

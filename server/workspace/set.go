@@ -59,6 +59,15 @@ func (s *Set) Windows() []*Window {
 	return windows
 }
 
+// Shows reports whether any window has a folder at or under root.
+func (s *Set) Shows(root string) bool {
+	return slices.ContainsFunc(s.Windows(), func(window *Window) bool {
+		return slices.ContainsFunc(window.Workspace.Folders(), func(folder string) bool { return holds(root, folder) })
+	})
+}
+
+func holds(root, dir string) bool { return strings.HasPrefix(dir+"/", strings.TrimSuffix(root, "/")+"/") }
+
 // known starts with the workspaces that have a window, and is otherwise in a fixed order.
 func (s *Set) known() []*Workspace {
 	s.mu.Lock()
@@ -92,7 +101,7 @@ func (s *Set) Holding(ctx context.Context, dir string) (*Workspace, error) {
 			if i < folders {
 				score++ // a worktree that has a window of its own belongs to that
 			}
-			if score > bestScore && strings.HasPrefix(dir+"/", strings.TrimSuffix(root, "/")+"/") {
+			if score > bestScore && holds(root, dir) {
 				best, bestScore = ws, score
 			}
 		}
