@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"mullion/panes/agent"
+	"mullion/panes/guard"
 	"mullion/panes/mail"
 )
 
@@ -144,7 +145,7 @@ func (m *Manager) Running() bool { return slices.ContainsFunc(m.All(), (*Pane).R
 func StopAll(panes []*Pane) {
 	var stopping sync.WaitGroup
 	for _, pane := range panes {
-		stopping.Go(pane.Stop)
+		stopping.Go(func() { guard.Run(pane.Stop) })
 	}
 	stopping.Wait()
 }
@@ -155,7 +156,7 @@ func Resume(ctx context.Context, panes []*Pane, env []string) error {
 	var resuming sync.WaitGroup
 	for i, pane := range panes {
 		if pane.Info().Interrupted {
-			resuming.Go(func() { failures[i] = pane.Restart(ctx, env) })
+			resuming.Go(func() { failures[i] = guard.Try(func() error { return pane.Restart(ctx, env) }) })
 		}
 	}
 	resuming.Wait()

@@ -13,6 +13,7 @@ import (
 
 	"mullion/panes/agent"
 	"mullion/panes/git"
+	"mullion/panes/guard"
 	"mullion/panes/mail"
 )
 
@@ -219,18 +220,21 @@ func (m *Manager) nextNumber(workspace string) int {
 func (m *Manager) startAll(ctx context.Context, req Request, opened []*Pane, setUp *setUp) error {
 	var starting errgroup.Group
 	for _, pane := range opened {
-		starting.Go(func() error {
-			if err := m.config.Observer.Opening(pane, req.Opener); err != nil {
-				return err
-			}
-			if err := pane.start(setUp); err != nil || req.Task == "" {
-				return err
-			}
-			if receipt := pane.box.Send(ctx, mail.Post{From: req.Opener.Party(), Text: req.Task, FirstTask: true}); receipt.Status == mail.Refused {
-				return fmt.Errorf("the first task was refused: %s", receipt.Reason)
-			}
-			return nil
-		})
+		starting.Go(func() error { return guard.Try(func() error { return pane.begin(ctx, req, setUp) }) })
 	}
 	return starting.Wait()
+}
+
+// begin starts a new pane, and hands it its first task.
+func (p *Pane) begin(ctx context.Context, req Request, setUp *setUp) error {
+	if err := p.manager.config.Observer.Opening(p, req.Opener); err != nil {
+		return err
+	}
+	if err := p.start(setUp); err != nil || req.Task == "" {
+		return err
+	}
+	if receipt := p.box.Send(ctx, mail.Post{From: req.Opener.Party(), Text: req.Task, FirstTask: true}); receipt.Status == mail.Refused {
+		return fmt.Errorf("the first task was refused: %s", receipt.Reason)
+	}
+	return nil
 }

@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"sync"
 
 	"mullion/panes/agent"
+	"mullion/panes/guard"
 	"mullion/panes/terminal"
 )
 
@@ -119,11 +118,15 @@ func (p *Pane) start(setUp *setUp) error {
 	go func() {
 		defer close(r.done)
 		defer cancel()
-		code, err := p.live(ctx, r, setUp, func() { report(nil) })
+		var code int
+		err := guard.Try(func() (err error) {
+			code, err = p.live(ctx, r, setUp, func() { report(nil) })
+			return err
+		})
 		if ctx.Err() != nil {
 			return // whoever halted the run says what comes next
 		}
-		p.ended(code, err)
+		guard.Run(func() { p.ended(code, err) })
 		if err != nil && !report(err) {
 			p.manager.config.Observer.Warn(p, fmt.Sprintf("%s did not start: %v", p, err))
 		}
@@ -133,12 +136,6 @@ func (p *Pane) start(setUp *setUp) error {
 
 // live takes a run from its set-up command to the end of its process.
 func (p *Pane) live(ctx context.Context, r *run, setUp *setUp, started func()) (exitCode int, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("panic in a pane", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v; the daemon's log has the details", cause)
-		}
-	}()
 	if setUp != nil {
 		if err := setUp.in(ctx, p, r); err != nil {
 			return 0, err

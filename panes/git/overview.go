@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"mullion/panes/guard"
 )
 
 // An Overview is the state of all the checkouts of a repository.
@@ -60,7 +62,7 @@ func Survey(ctx context.Context, place Place) (Overview, error) {
 		checkouts[i].Worktree = tree
 		if !tree.Missing {
 			group.Go(func() error {
-				checkouts[i].Err = checkouts[i].read(ctx, trees[0])
+				checkouts[i].Err = guard.Try(func() error { return checkouts[i].read(ctx, trees[0]) })
 				return ctx.Err()
 			})
 		}

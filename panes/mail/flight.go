@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"mullion/panes/agent"
+	"mullion/panes/guard"
 	"mullion/panes/screen"
 )
 
@@ -51,21 +50,19 @@ type flight struct {
 
 // deliverAll is the box's worker: the only goroutine that types.
 func (b *Box) deliverAll() {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("a mailbox failed", "pane", b.Party().Number, "panic", cause, "stack", string(debug.Stack()))
+	deliver := func() {
+		if f := b.takeOff(b.office.limits()); f != nil {
+			b.fly(f)
+		}
+	}
+	for b.awaitChance() {
+		if !guard.Run(deliver) {
 			b.update(func() {
 				b.abandonFlight("Mullion failed while typing it")
 				if b.process != nil {
 					b.process.hitch = "Mullion failed while typing; its log has the cause"
 				}
 			})
-			b.office.workers.Go(b.deliverAll)
-		}
-	}()
-	for b.awaitChance() {
-		if f := b.takeOff(b.office.limits()); f != nil {
-			b.fly(f)
 		}
 	}
 }
@@ -167,7 +164,9 @@ func (b *Box) paste(ctx context.Context, f *flight, keyboard Keyboard, text stri
 		}
 		f.pasted, f.text, f.Reason = true, text, "it is being typed"
 		b.queue = without(b.queue, f.Record)
-		f.deadline = time.AfterFunc(confirmLimit, func() { b.update(func() { b.giveUpWaiting(f) }) })
+		f.deadline = time.AfterFunc(confirmLimit, func() {
+			guard.Run(func() { b.update(func() { b.giveUpWaiting(f) }) })
+		})
 		return true
 	})
 }

@@ -274,3 +274,13 @@ func TestPanicInADeliveryLosesNothing(t *testing.T) {
 		l.expectKeys(l.rex, "x", "kept", "\r")
 	})
 }
+
+func TestPanicInASubscriberStopsNoMail(t *testing.T) {
+	inLab(t, func(l *lab) {
+		l.Subscribe(func(Change) { panic("a fault in a view") })
+		l.send("hello", false, Delivered, "")
+		if stored, _ := l.disk.All(); len(stored) > 0 {
+			l.Errorf("the delivered message is still stored: %v", stored)
+		}
+	})
+}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"mullion/panes/guard"
 )
 
 const (
@@ -265,6 +267,6 @@ func (o *Office) doChores() {
 	o.chores = nil
 	o.mu.Unlock()
 	for _, chore := range chores {
-		chore()
+		guard.Run(chore)
 	}
 }

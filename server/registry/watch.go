@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"mullion/panes/guard"
 )
 
 // settle is the wait after a file's last event: editors empty a file, or move it away, before they write it.
@@ -49,7 +51,7 @@ func (f *files) run(refresh func()) {
 		case <-f.watcher.Errors: // events were lost
 			settled = time.After(settle)
 		case <-settled:
-			refresh()
+			guard.Run(refresh)
 		}
 	}
 }
