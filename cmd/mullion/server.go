@@ -50,7 +50,11 @@ func serverList() *cobra.Command {
 			for _, found := range list.Diagnostics {
 				warn(cmd, found.String())
 			}
-			return report(cmd, list.Servers, func([]api.Server) string { return serverTable(list) })
+			exceptions, err := paneExceptions(cmd, list, "")
+			if err != nil {
+				return err
+			}
+			return report(cmd, list.Servers, func([]api.Server) string { return serverTable(list) + exceptions })
 		},
 	}
 	cmd.Flags().StringVar(&place.Pane, "pane", "", "list what this `PANE` has")
@@ -104,8 +108,20 @@ func serverSwitch(name, short string, on *bool) *cobra.Command {
 	params := api.SwitchParams{On: on}
 	cmd := onOneServer(name, short, func(cmd *cobra.Command, ref api.ServerRef) error {
 		params.ServerPlace, params.Name = ref.ServerPlace, ref.Name
-		return show(cmd, api.ServerSwitch, params, func(s api.Switched) string {
-			return switchOutcome(params, s.Server) + restartAdvice(s.Restarts)
+		switched, err := call(cmd, api.ServerSwitch, params)
+		if err != nil {
+			return err
+		}
+		list, err := call(cmd, api.ServerList, ref.ServerPlace)
+		if err != nil {
+			return err
+		}
+		exceptions, err := paneExceptions(cmd, list, ref.Name)
+		if err != nil {
+			return err
+		}
+		return report(cmd, switched, func(s api.Switched) string {
+			return switchOutcome(params, s.Server) + exceptions + restartAdvice(s.Restarts)
 		})
 	})
 	cmd.Flag("pane").Usage = "for this `PANE` only"
@@ -147,27 +163,29 @@ func nextStep(s api.Server) string {
 	return ""
 }
 
-func findServer(cmd *cobra.Command, ref api.ServerRef, wanted func(api.Server) bool) (api.Server, error) {
+// findServer looks at one scope or, for "", at the definitions that count.
+func findServer(cmd *cobra.Command, ref api.ServerRef, scope api.ServerScope) (api.Server, error) {
 	list, err := call(cmd, api.ServerList, ref.ServerPlace)
 	if err != nil {
 		return api.Server{}, err
 	}
 	for _, s := range list.Servers {
-		if s.Name == ref.Name && wanted(s) {
+		if s.Name == ref.Name && (scope == "" || s.Scope == scope) {
 			return s, nil
 		}
 	}
 	for _, found := range list.Diagnostics {
 		warn(cmd, found.String())
 	}
-	return api.Server{}, fmt.Errorf("no server named %q fits `%s`; see `mullion server list`", ref.Name, cmd.CommandPath())
+	if scope != "" {
+		return api.Server{}, fmt.Errorf("no server is named %q at %s scope; see `mullion server list`", ref.Name, scope)
+	}
+	return api.Server{}, fmt.Errorf("no server is named %q here; see `mullion server list`", ref.Name)
 }
-
-func anyServer(api.Server) bool { return true }
 
 func serverTools() *cobra.Command {
 	return onOneServer("tools", "List a server's tools, as of its last start", func(cmd *cobra.Command, ref api.ServerRef) error {
-		s, err := findServer(cmd, ref, anyServer)
+		s, err := findServer(cmd, ref, "")
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ import (
 func serverTrust() *cobra.Command {
 	var yes bool
 	cmd := onOneServer("trust", "Show an entry of the repo's .mullion/mcp.json, and trust exactly that", func(cmd *cobra.Command, ref api.ServerRef) error {
-		s, err := findServer(cmd, ref, func(s api.Server) bool { return s.Scope == "repo" })
+		s, err := findServer(cmd, ref, "repo")
 		switch {
 		case err != nil:
 			return err
@@ -46,7 +46,7 @@ func trusted(s api.Server) string {
 func serverKeys() *cobra.Command {
 	var set []string
 	cmd := onOneServer("keys", "Enter or replace a server's keys", func(cmd *cobra.Command, ref api.ServerRef) error {
-		s, err := findServer(cmd, ref, anyServer)
+		s, err := findServer(cmd, ref, "")
 		if err != nil {
 			return err
 		}

@@ -34,3 +34,17 @@ func TestTheShellCompletesNames(t *testing.T) {
 		}
 	}
 }
+
+func TestSwitchingOffNamesThePanesThatKeepTheServer(t *testing.T) {
+	t.Parallel()
+	d := servertest.Start(t)
+	d.Shell("cat")
+	d.Must("server", "add", "db", "--no-check", "--", "true")
+	d.Must("server", "add", "notes", "--no-check", "--pane", "Rex", "--", "true")
+	d.Must("server", "on", "db", "--pane", "Rex")
+	mentions(t, d.Must("server", "off", "db"), "db is off in this project", "db is on in Rex")
+	mentions(t, d.Must("server", "list"), "db is on in Rex", "Rex has its own notes, which is off")
+	if out := d.Must("server", "on", "db"); strings.Contains(out, "Rex") {
+		t.Errorf("Rex no longer differs: %s", out)
+	}
+}
