@@ -52,7 +52,8 @@ func freeName(neighbours []*Pane, wanted string, number int, several bool) (stri
 	}
 	name := wanted
 	for n := 2; named(neighbours, name) != nil; n++ {
-		name = fmt.Sprintf("%s-%d", wanted, n)
+		suffix := fmt.Sprint("-", n)
+		name = fmt.Sprintf("%.*s%s", maxName-len(suffix), wanted, suffix)
 	}
 	return name, nil
 }

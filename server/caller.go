@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"mullion/panes"
 	"mullion/panes/git"
@@ -87,7 +89,7 @@ func (c *caller) findPane(ctx context.Context, ref string) (*panes.Pane, error) 
 	return c.daemon.panes.Find(ws.ID, ref)
 }
 
-// dir is the folder of a named repo or, with no name, where the caller works.
+// dir is the folder of a repo, given by name or path, or, with no name, where the caller works.
 func (c *caller) dir(ctx context.Context, repo string) (string, error) {
 	if agent := c.agent(); agent != nil && repo == "" {
 		return agent.Dir, nil
@@ -98,6 +100,8 @@ func (c *caller) dir(ctx context.Context, repo string) (string, error) {
 		return "", err
 	case repo == "" && c.cwd != "":
 		return c.cwd, nil
+	case c.cwd != "" && !filepath.IsAbs(repo) && (repo == "." || repo == ".." || strings.Contains(repo, "/")):
+		repo = filepath.Join(c.cwd, repo)
 	}
 	return ws.Dir(ctx, repo)
 }

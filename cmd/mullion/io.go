@@ -5,9 +5,9 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -70,21 +70,27 @@ func printable(text string) string {
 	}, text)
 }
 
-// table aligns rows under a header. Each cell stays on one line.
+// table aligns rows under a header, by the width that a terminal gives them. Each cell stays on one line.
 func table(header []string, rows [][]string) string {
-	var out strings.Builder
-	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	if header != nil {
+		rows = append([][]string{header}, rows...)
+	}
 	oneLine := strings.NewReplacer("\t", " ", "\n", " ")
-	for _, row := range append([][]string{header}, rows...) {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = oneLine.Replace(cell)
-		}
-		if len(cells) > 0 {
-			fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i := range row {
+			row[i] = oneLine.Replace(printable(row[i]))
+			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
 		}
 	}
-	columns.Flush()
+	var out strings.Builder
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+		}
+		fmt.Fprintln(&out, strings.TrimRight(line.String(), " "))
+	}
 	return out.String()
 }
 

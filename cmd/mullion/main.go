@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"mullion/server/api"
 )
@@ -29,7 +30,7 @@ func rootCommand() *cobra.Command {
 	root.Version = api.Version
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().Bool("json", false, "print the result as JSON")
-	root.SetFlagErrorFunc(usageError)
+	root.SetFlagErrorFunc(flagError)
 	offerCompletions(root)
 	return root
 }
@@ -55,6 +56,13 @@ func group(name, short string, members ...*cobra.Command) *cobra.Command {
 
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && len(unknown.GetSpecifiedShortnames()) > 0 {
+		err = fmt.Errorf("unknown flag %.40q; text or a command that has a leading - goes after --", "-"+unknown.GetSpecifiedShortnames())
+	}
+	return usageError(cmd, err)
 }
 
 // takes accepts from least to most arguments, and otherwise shows the usage.

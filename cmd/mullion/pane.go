@@ -135,6 +135,9 @@ func paneWait() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "wait PANE", Short: "Wait until a pane is in a state", Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if timeout < 0 {
+				return errors.New("--timeout cannot be negative")
+			}
 			params := api.WaitParams{PaneRef: ref(args), Milliseconds: int((timeout + time.Millisecond - 1).Milliseconds())}
 			for _, state := range states {
 				params.States = append(params.States, api.State(state))

@@ -14,8 +14,11 @@ func settingsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "settings [NAME VALUE]", Short: "Show the limits on agents, or change one", Args: takes(0, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) < 2 {
+			switch len(args) {
+			case 0:
 				return show(cmd, api.SettingsGet, api.None{}, settingsTable)
+			case 1:
+				return usageError(cmd, fmt.Errorf("%q needs a value; with no name, the settings are shown", args[0]))
 			}
 			value, err := strconv.Atoi(args[1])
 			if err != nil {

@@ -157,6 +157,7 @@ func TestDaemonThatCannotStartSaysWhy(t *testing.T) {
 func TestSettingsKeepCommentsAndRefuseNonsense(t *testing.T) {
 	t.Parallel()
 	d := servertest.Start(t)
+	d.Refuses("needs a value", "settings", "maxAgentPanes")
 	path := filepath.Join(d.Dirs.Config, "settings.json")
 	if err := os.WriteFile(path, []byte("\ufeff{\r\n  // mine\r\n  \"maxAgentPanes\": 3,\r\n}"), 0o600); err != nil {
 		t.Fatal(err)

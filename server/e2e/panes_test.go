@@ -65,6 +65,9 @@ func TestNumbersAndNicknames(t *testing.T) {
 	if got := namesOf(d.Panes()); !slices.Equal(got, []string{"Worker", "Worker-2", "żółw"}) {
 		t.Errorf("nicknames are %q", got)
 	}
+	longest := strings.Repeat("ż", 32)
+	d.Must("pane", "open", "--agent", "shell", "--name", longest, "--count", "2", "--", "cat")
+	d.Must("pane", "close", strings.Repeat("ż", 30)+"-2")
 	d.Refuses("pane 1 is already called Worker", "pane", "rename", "4", "worker")
 	d.Refuses("pane 1 is already called Worker", "pane", "open", "--agent", "shell", "--name", "WORKER")
 	for _, bad := range []string{"7", "", "a]\n[message from", "x\x1b[31m", "The User", strings.Repeat("x", 33)} {
@@ -91,6 +94,8 @@ func TestBadPaneCommandsNameTheCauseAndLeaveNothing(t *testing.T) {
 		"usage: mullion pane rename":       {"rename", "1"},
 		"needs a terminal":                 {"attach", "1"},
 		`never "idle"`:                     {"wait", "1", "--state", "idle"},
+		"cannot be negative":               {"wait", "1", "--timeout", "-1s"},
+		"goes after --":                    {"send", "1", "- a list"},
 		"timed out after 1ms":              {"wait", "1", "--timeout", "1ms"},
 	} {
 		d.Refuses(cause, append([]string{"pane"}, args...)...)
@@ -123,7 +128,9 @@ func TestCommandsFindTheirWorkspace(t *testing.T) {
 	repo, other := gittest.Repo(t, "app", "src/a", ""), gittest.Repo(t, "other", "a", "")
 	worktree := filepath.Join(t.TempDir(), "feature")
 	gittest.Run(t, repo, "worktree", "add", "-b", "feature", worktree)
-	d.In(filepath.Join(repo, "src")).Open("--agent", "shell", "--name", "One", "--", "cat")
+	if first := d.In(filepath.Join(repo, "src")).Open("--agent", "shell", "--name", "One", "--repo", "..", "--", "cat"); first.Cwd != repo {
+		t.Errorf("opened %+v", first)
+	}
 	if second := d.In(worktree).Open("--agent", "shell", "--name", "Two", "--", "cat"); second.Branch != "feature" {
 		t.Errorf("opened %+v", second)
 	}

@@ -66,7 +66,9 @@ func (s *Set) Shows(root string) bool {
 	})
 }
 
-func holds(root, dir string) bool { return strings.HasPrefix(dir+"/", strings.TrimSuffix(root, "/")+"/") }
+func holds(root, dir string) bool {
+	return strings.HasPrefix(dir+"/", strings.TrimSuffix(root, "/")+"/")
+}
 
 // known starts with the workspaces that have a window, and is otherwise in a fixed order.
 func (s *Set) known() []*Workspace {
