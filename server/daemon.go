@@ -70,6 +70,7 @@ func newDaemon(dirs home.Dirs, lifetime *lifetime) (*Daemon, error) {
 		d.serveEditor,
 		d.serveBrowser,
 		d.serveKnowledge,
+		d.serveChanges,
 		d.serveDoctor,
 	} {
 		if err := step(); err != nil {

@@ -31,8 +31,6 @@ func (d *Daemon) serveKnowledge() error {
 	k := &knowledge{Daemon: d}
 	k.serveMemory()
 	k.serveSkills()
-	d.serveChanges()
-	d.tools.AddInstall(d.offerServer)
 	return nil
 }
 
@@ -103,17 +101,6 @@ func (k *knowledge) serveSkills() {
 	fromWindow(k.Daemon, api.SkillsEdited, func(*workspace.Window, api.None) error {
 		k.skillsChanged()
 		return nil
-	})
-}
-
-func (d *Daemon) serveChanges() {
-	d.tools.AddGit(d.panes)
-	forUser(d, api.ChangeList, onPane(func(ctx context.Context, _ *caller, pane *panes.Pane, _ api.PaneRef) (api.Changes, error) {
-		return git.ChangesIn(ctx, pane.Place.Root)
-	}))
-	forUser(d, api.ChangeBase, func(ctx context.Context, _ *caller, params api.BaseParams) (api.FileData, error) {
-		text, err := git.Content(ctx, params.Root, params.Commit, params.Path)
-		return api.FileData{Data: []byte(text)}, err
 	})
 }
 

@@ -29,6 +29,7 @@ func (d *Daemon) serveInstalls() {
 	}))
 	forUser(d, api.ServerImports, d.listImports)
 	forUser(d, api.ServerAdd, d.addServer)
+	d.tools.AddInstall(d.offerServer)
 }
 
 func (d *Daemon) draftServers(_ context.Context, _ *caller, params api.DraftParams) (prepared []api.Draft, err error) {
