@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"mullion/panes/agent"
 	"mullion/panes/fakeagent"
@@ -42,8 +43,13 @@ func repeats(texts []string) bool {
 
 var envelope = regexp.MustCompile(`(?s)^\[message from [^\n]*\]\n(.*)\n\[end of message (\w+)\]\n*$`)
 
-// draft is one key, so that a dialog cannot swallow part of it.
-const draft = "§"
+const (
+	// draft is one key, so that a dialog cannot swallow part of it.
+	draft = "§"
+	// strandedAfter is how long the user leaves a message in the box. Mullion leaves one there for
+	// good when the user has typed behind it, or when a dialog has taken its Enter.
+	strandedAfter = 10 * time.Second
+)
 
 // A courier sends one agent its share of the messages, while playing a user who types and restarts.
 type courier struct {
@@ -52,10 +58,10 @@ type courier struct {
 	target       servertest.Agent
 	random       *rand.Rand
 
-	ids        []string // in the order sent
-	bodies     map[string]string
-	restarts   int
-	lostEnters int
+	ids      []string // in the order sent
+	bodies   map[string]string
+	restarts int
+	drafts   int
 }
 
 func TestNoMessageIsLostRepeatedOrReorderedInChaos(t *testing.T) {
@@ -99,6 +105,7 @@ func (c *courier) send(n int) {
 func (c *courier) meddle() {
 	switch c.random.IntN(60) {
 	case 0:
+		c.drafts++
 		mustCall(c.t, c.user, api.PaneType, api.TypeParams{PaneRef: c.ref(), Keys: []byte(draft)})
 	case 1:
 		c.restarts++
@@ -110,6 +117,7 @@ func (c *courier) meddle() {
 // and releases what waits for their word.
 func (c *courier) awaitBacklog(most int) {
 	var now api.Explanation
+	waiting, moved := 0, time.Now()
 	defer func() {
 		if now.Waiting > most {
 			c.t.Logf("stuck: %+v\n%s", now, mustCall(c.t, c.user, api.PaneRead, api.ReadParams{PaneRef: c.ref()}).Text)
@@ -120,18 +128,14 @@ func (c *courier) awaitBacklog(most int) {
 		if strings.Contains(now.WhyWaiting, "mail release") {
 			mustCall(c.t, c.user, api.MailRelease, c.ref())
 		}
-		if now.Draft && now.State == agent.Idle && (c.isStranded() || strings.Contains(mustCall(c.t, c.user, api.PaneRead, api.ReadParams{PaneRef: c.ref()}).Text, draft)) {
+		if now.Waiting != waiting || now.State == agent.Idle && !now.Draft {
+			waiting, moved = now.Waiting, time.Now()
+		}
+		if now.Draft && (time.Since(moved) > strandedAfter || strings.Contains(mustCall(c.t, c.user, api.PaneRead, api.ReadParams{PaneRef: c.ref()}).Text, draft)) {
 			mustCall(c.t, c.user, api.PaneType, api.TypeParams{PaneRef: c.ref(), Keys: []byte("\x15")})
 		}
 		return now.Waiting <= most
 	})
-}
-
-// isStranded reports, once for each, that a dialog took the Enter of a message, which Mullion does not press again.
-func (c *courier) isStranded() bool {
-	before := c.lostEnters
-	c.lostEnters = len(slices.DeleteFunc(c.target.Events(fakeagent.Raced), func(keys string) bool { return keys != "\r" }))
-	return c.lostEnters > before
 }
 
 func (c *courier) audit() {
@@ -176,6 +180,9 @@ func (c *courier) audit() {
 		c.t.Errorf("%d messages did not arrive, more than races, restarts and the user account for", len(missing))
 	}
 	enters := len(slices.DeleteFunc(slices.Clone(raced), func(keys string) bool { return keys != "\r" }))
+	if wiped > c.drafts+enters {
+		c.t.Errorf("%d messages were left in the box, more than the user's keys and races account for", wiped)
+	}
 	c.t.Logf("%d sent, %d arrived, %d unconfirmed; %d restarts, %d wiped by the user; %d pastes and %d Enters raced a dialog",
 		len(c.ids), len(arrived), len(missing), c.restarts, wiped, len(raced)-enters, enters)
 }
