@@ -24,7 +24,7 @@ func (p *Pane) track(r *run, profile *agent.Profile, command agent.Command) (sto
 		p.mu.Unlock()
 		return func() {}
 	}
-	r.tracker = command.NewTracker()
+	r.tracker, r.verdict.Why = command.NewTracker(), "it has shown nothing yet"
 	p.mu.Unlock()
 	p.box.Started(recipient{p, r}, profile)
 	return func() {

@@ -31,10 +31,17 @@ func (r *run) needsSetup() bool { return r.command.NeedsSetup && !r.connected }
 
 // awaitStart makes the pane `starting`, so that it never looks exited on the way to its next process.
 func (p *Pane) awaitStart() {
+	p.expect(true)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.exitCode = 0
 	p.run = &run{verdict: agent.Verdict{State: agent.Starting, Why: "its process has not started yet"}}
+}
+
+func (p *Pane) expect(process bool) {
+	if p.box != nil {
+		p.box.Expect(process)
+	}
 }
 
 // Restart ends the process, if there is one, and starts another that resumes the conversation.
@@ -83,6 +90,7 @@ func (p *Pane) halt() bool {
 }
 
 func (p *Pane) rest(exitCode int) {
+	p.expect(false)
 	p.mu.Lock()
 	p.run, p.exitCode = nil, exitCode
 	p.mu.Unlock()
@@ -95,6 +103,7 @@ func (p *Pane) start(setUp *setUp) error {
 	if p.ctx.Err() != nil || p.manager.isStopping() {
 		return fmt.Errorf("%s has been closed", p)
 	}
+	p.expect(true) // before the old process ends, so that nobody who waits for the pane is told that it is gone
 	p.halt()
 	p.awaitStart()
 	p.note(func(r *Record) { r.AtRest, r.LastWords = false, "" })

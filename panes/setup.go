@@ -24,6 +24,9 @@ func newSetUp(command string, worktree git.Added) *setUp {
 
 // in runs the command in a pane's terminal, or waits for the pane that does.
 func (s *setUp) in(ctx context.Context, p *Pane, r *run) error {
+	p.mu.Lock()
+	r.verdict.Why = "its worktree's set-up command is running"
+	p.mu.Unlock()
 	if s.claimed.CompareAndSwap(false, true) {
 		s.err = s.run(ctx, p, r)
 		close(s.done)

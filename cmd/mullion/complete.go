@@ -44,8 +44,10 @@ func argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 		return first(skillNames)
 	case strings.HasPrefix(usage, "mail withdraw"):
 		return first(messageIDs)
+	case strings.HasPrefix(usage, "pane open"):
+		return fileNames
 	}
-	return nil
+	return cobra.NoFileCompletions
 }
 
 // first completes only the first argument.

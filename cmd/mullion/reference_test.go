@@ -13,7 +13,7 @@ import (
 const referenceIntro = "# Command line\n\n" +
 	"Generated from the commands' own help by `make docs`.\n\n" +
 	"The extension keeps a copy of `mullion` in `bin` under [Mullion's state folder](panes.md#files), and `mullion doctor` names it. " +
-	"`mullion completion bash|zsh|fish` prints a completion script.\n\n" +
+	"`mullion completion bash|zsh|fish` prints a completion script, which also completes the names of panes, servers and agents.\n\n" +
 	"`PANE` is a number or a nickname. `TEXT` may be `-` for standard input. Every command that reports takes `--json`. " +
 	"Failures and refusals exit non-zero, with the cause on standard error.\n"
 

@@ -16,7 +16,7 @@ const typingPause = time.Second
 
 // A Box is one pane's mailbox. It outlives the pane's processes.
 //
-// The pane reports to it through Started, Connected, Observe, Hook, Keys and Stopped. These are
+// The pane reports to it through Expect, Started, Connected, Observe, Hook, Keys and Stopped. These are
 // quick and call nothing, so the pane may hold its own locks.
 type Box struct {
 	office    *Office
@@ -28,6 +28,7 @@ type Box struct {
 	owner       Party
 	closed      bool
 	process     *process // nil while no agent runs
+	expected    bool     // a process is on its way, so having none does not mean that the agent is gone
 	usersTurn   bool
 	typingUntil time.Time
 	keyCount    int  // of the user's key reports
@@ -114,10 +115,14 @@ func (b *Box) Rename(name string) {
 	})
 }
 
+// Expect reports whether an agent process is on its way, as during a restart or a worktree's set-up.
+func (b *Box) Expect(process bool) { b.update(func() { b.expected = process }) }
+
 // Started reports a new agent process.
 func (b *Box) Started(recipient Recipient, dialect Dialect) {
 	b.update(func() {
 		b.stop()
+		b.expected = false
 		b.process = &process{Recipient: recipient, Dialect: dialect}
 		b.process.State = agent.Starting
 		b.process.ctx, b.process.cancel = context.WithCancel(b.ctx)

@@ -164,7 +164,9 @@ func (b *Box) obstacle(r *Record) string {
 	if why := b.heldForUser(r); why != "" {
 		return why
 	}
-	if p == nil {
+	if p == nil && b.expected {
+		return whyStarting
+	} else if p == nil {
 		return whyExited
 	}
 	if why := p.unready(); why != "" {

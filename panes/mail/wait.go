@@ -153,6 +153,8 @@ func (b *Box) progress(waiter Party, own *Box) (Result, time.Time) {
 	switch {
 	case b.closed:
 		return Result{Outcome: Gone, Reason: "its pane was closed"}, time.Time{}
+	case p == nil && b.expected:
+		return Result{Outcome: Working, Reason: whyStarting}, time.Time{}
 	case p == nil:
 		return Result{Outcome: Gone, Reason: whyExited}, time.Time{}
 	case p.State == agent.Blocked:

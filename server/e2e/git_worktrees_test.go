@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"mullion/panes/git/gittest"
+	"mullion/panes/proc/proctest"
 	"mullion/server/api"
 	"mullion/server/rpc"
 	"mullion/server/servertest"
@@ -157,5 +158,23 @@ func TestAWorktreeThatAWindowHasOpenStays(t *testing.T) {
 	mentions(t, d.Must("pane", "close", "Rex"), "an editor window has it open")
 	if isGone(pane.Cwd) {
 		t.Error("the window lost its folder")
+	}
+}
+
+func TestAWaitForAHelperLastsThroughItsSetUpCommand(t *testing.T) {
+	t.Parallel()
+	d := servertest.Start(t).In(gittest.Repo(t, "shop"))
+	d.Must("project", "setup", "read code; exit $code")
+	asBoss := d.MCP(d.Fake().Pane)
+	d.Editor()
+	for _, c := range []struct{ name, code, outcome string }{{"Good", "0", "has finished"}, {"Bad", "1", "gone"}} {
+		asBoss.Call("open_pane", servertest.Args{"name": c.name, "branch": c.name, "task": "review"})
+		mentions(t, asBoss.Call("wait_for_pane", servertest.Args{"pane": c.name, "timeout_seconds": 1}), "has not finished: the agent is starting")
+		proctest.Await(t, "the set-up command to start", func() bool {
+			return servertest.JSON[api.Explanation](d, "pane", "explain", c.name).Pid != 0
+		})
+		mentions(t, d.Must("pane", "explain", c.name), "set-up command is running")
+		d.Must("pane", "type", c.name, c.code+"\r")
+		mentions(t, asBoss.Call("wait_for_pane", servertest.Args{"pane": c.name}), c.outcome)
 	}
 }

@@ -22,9 +22,9 @@ func installEverything(t *testing.T, d *servertest.Daemon, flags ...string) stri
 	return d.Must(slices.Concat([]string{"server", "add", "everything"}, flags, []string{"--", "node", everythingScript(t)})...)
 }
 
-func listedServers(d *servertest.Daemon, flags ...string) []api.Server {
+func listedServers(d *servertest.Daemon) []api.Server {
 	d.T.Helper()
-	return servertest.JSON[[]api.Server](d, append([]string{"server", "list"}, flags...)...)
+	return servertest.JSON[[]api.Server](d, "server", "list")
 }
 
 func TestSwitchesHandAServerToTheRightPanes(t *testing.T) {
