@@ -33,8 +33,10 @@ func (p *Pane) Close(ctx context.Context, by *Pane, force bool) (note string, er
 		dropped = "A message from the user was still waiting for it, and was dropped. "
 	}
 	// A helper that closes itself loses its connection half-way.
-	note, err = p.discard(context.WithoutCancel(ctx))
-	return strings.TrimSpace(dropped + note), err
+	if note, err = p.discard(context.WithoutCancel(ctx)); err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(dropped + note), nil
 }
 
 func (p *Pane) discard(ctx context.Context) (note string, err error) {
@@ -50,6 +52,9 @@ func (p *Pane) discard(ctx context.Context) (note string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if p.box != nil {
+		p.box.Close() // only now, so that a pane which could not be closed keeps its mail
+	}
 	p.term.Close()
 	m.config.Observer.Closed(p)
 	if err := os.RemoveAll(p.scratch()); err != nil {
@@ -60,9 +65,6 @@ func (p *Pane) discard(ctx context.Context) (note string, err error) {
 
 func (p *Pane) forget() error {
 	m := p.manager
-	if p.box != nil {
-		p.box.Close()
-	}
 	p.saving.Lock()
 	defer p.saving.Unlock()
 	if err := m.config.Records.Delete(p.ID); err != nil {

@@ -83,6 +83,7 @@ func NewManager(config Config) (*Manager, error) {
 		m.panes[id] = pane
 		m.numbered[record.Workspace] = max(m.numbered[record.Workspace], record.Number)
 	}
+	config.Mail.CloseUnclaimed()
 	return m, nil
 }
 

@@ -246,7 +246,7 @@ func (b *Box) Close() {
 		b.office.lift(b.workspace, func(p Pause) bool { return p.names(b.owner) })
 		b.cancel()
 	})
-	// The pane's own record goes next. After that nobody would open this box again to empty it.
+	// Now rather than as a chore, so that no text outlives a close that was acknowledged.
 	for _, r := range dropped {
 		_ = b.office.save(r) // the chore that repeats this reports a failure
 	}

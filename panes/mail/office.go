@@ -91,6 +91,16 @@ func (o *Office) restore(records []Record) {
 	}
 }
 
+// CloseUnclaimed fails the stored messages of panes that have not opened their boxes, as after a crash in mid-close.
+func (o *Office) CloseUnclaimed() {
+	o.mu.Lock()
+	unclaimed := maps.Clone(o.restored)
+	o.mu.Unlock()
+	for _, records := range unclaimed {
+		o.Open(records[0].To, records[0].Workspace).Close()
+	}
+}
+
 // Close ends all deliveries. What waits stays in the store.
 func (o *Office) Close() {
 	o.cancel()
