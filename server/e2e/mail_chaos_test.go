@@ -84,7 +84,6 @@ func TestNoMessageIsLostRepeatedOrReorderedInChaos(t *testing.T) {
 				c.send(n)
 				c.meddle()
 			}
-			c.awaitBacklog(0)
 			c.audit()
 		})
 	}
@@ -139,17 +138,17 @@ func (c *courier) awaitBacklog(most int) {
 }
 
 func (c *courier) audit() {
+	// An unconfirmed message may yet be submitted, until the next has been pasted. So one more follows, and does not count.
+	c.send(len(c.ids))
+	c.awaitBacklog(0)
+	last := c.ids[len(c.ids)-1]
+	c.ids = c.ids[:len(c.ids)-1]
 	var unconfirmed []string
-	proctest.Await(c.t, "the last message's outcome", func() bool {
-		unconfirmed = nil
-		for _, m := range mustCall(c.t, c.user, api.MailList, api.None{}).Messages {
-			if m.To.Pane == c.target.ID && m.Status == mail.Unconfirmed {
-				unconfirmed = append(unconfirmed, m.ID)
-			}
+	for _, m := range mustCall(c.t, c.user, api.MailList, api.None{}).Messages {
+		if m.Status == mail.Unconfirmed {
+			unconfirmed = append(unconfirmed, m.ID)
 		}
-		last := c.ids[len(c.ids)-1]
-		return slices.Contains(unconfirmed, last) || slices.ContainsFunc(c.target.Events(fakeagent.Submitted), func(p string) bool { return strings.Contains(p, last) })
-	})
+	}
 
 	var arrived []string
 	for _, prompt := range c.target.Events(fakeagent.Submitted) {
@@ -157,7 +156,9 @@ func (c *courier) audit() {
 		if parts == nil || parts[1] != c.bodies[parts[2]] {
 			c.t.Fatalf("a prompt is not one whole message: %.300q", prompt)
 		}
-		arrived = append(arrived, parts[2])
+		if parts[2] != last {
+			arrived = append(arrived, parts[2])
+		}
 	}
 	missing := slices.DeleteFunc(slices.Clone(c.ids), func(id string) bool { return slices.Contains(arrived, id) })
 	if expected := slices.DeleteFunc(slices.Clone(c.ids), func(id string) bool { return slices.Contains(missing, id) }); !slices.Equal(arrived, expected) {
