@@ -43,6 +43,7 @@ func TestAFailedInstallShowsTheRealErrorAndSavesNothing(t *testing.T) {
 		"sh", "-c", `echo "401: $KEY is not valid" >&2; exit 3`, "@brave/brave-search-mcp-server")
 	mentions(t, fmt.Sprint(err), `is called "my-search"`, "status 3", "401: [redacted] is not valid", "Get a key at https://")
 	mentions(t, d.Must("server", "logs", "my-search"), "401: [redacted]")
+	d.Refuses("Cannot find module", "server", "add", "lost", "--", "node", "server.js")
 	d.Refuses("no-such-program", "server", "add", "gone", "--", "no-such-program")
 	d.Refuses("must start with https://", "server", "add", "web", "--url", "example.com/mcp")
 	d.Refuses("pick one of brave-search", "server", "add", "nonesuch")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"mullion/panes/guard"
 	"mullion/server/api"
 )
 
@@ -54,7 +55,7 @@ func (c *Conn) queue(next event) {
 
 func (c *Conn) drain() {
 	for send := c.outbox.next(); send != nil; send = c.outbox.next() {
-		if err := safely(send); err != nil && c.ctx.Err() == nil {
+		if err := guard.Try(send); err != nil && c.ctx.Err() == nil {
 			slog.Warn("sending an event", "error", err)
 		}
 	}

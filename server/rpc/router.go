@@ -3,13 +3,12 @@ package rpc
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
+	"mullion/panes/guard"
 	"mullion/server/api"
 )
 
@@ -68,7 +67,7 @@ func (r *Router[S]) Serve(c *Conn, state S) {
 	c.rpc.Go(context.Background(), func(libraryCtx context.Context, req *jsonrpc2.Request) (result any, err error) {
 		if !req.IsCall() {
 			// Returning the error would close the connection.
-			if err := safely(func() error { return r.notify(c, state, req) }); err != nil {
+			if err := guard.Try(func() error { return r.notify(c, state, req) }); err != nil {
 				slog.Warn("handling a notification", "method", req.Method(), "error", err)
 			}
 			return nil, nil
@@ -81,7 +80,7 @@ func (r *Router[S]) Serve(c *Conn, state S) {
 		ctx, done := c.track(req.ID())
 		defer done()
 		jsonrpc2.Async(libraryCtx)
-		err = safely(func() (err error) {
+		err = guard.Try(func() (err error) {
 			result, err = handler(ctx, state, req.Params())
 			return err
 		})
@@ -140,15 +139,4 @@ func wireError(err error) error {
 		code = jsonrpc2.Code(protocol.LSPErrorCodesRequestCancelled)
 	}
 	return jsonrpc2.NewError(code, err.Error())
-}
-
-// safely turns a panic into an error, so that one bad request ends nothing else.
-func safely(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("panic", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v; the daemon's log has the details", cause)
-		}
-	}()
-	return work()
 }

@@ -13,7 +13,7 @@ import (
 
 const (
 	logLines  = 1000
-	lastLines = 8 // of a server's output, quoted in an error
+	lastLines = 12 // of a server's output, quoted in an error
 	// maxExcerpt is how many bytes of a log line or a payload are kept.
 	maxExcerpt = 4 << 10
 	// ExcerptSource is how much of a text [Excerpt] looks at.
@@ -70,9 +70,9 @@ func redact(secrets Secrets, text string, wasCut bool) string {
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
-// printed logs output that is not a message.
+// printed logs output that is not a message. The frames of a stack would push the error above them out of the last words.
 func (c *conn) printed(line []byte) {
-	if text := c.server.def.log.output(line); text != "" {
+	if text := c.server.def.log.output(line); text != "" && !strings.HasPrefix(text, "    at ") {
 		c.lastWords.Add(text)
 	}
 }

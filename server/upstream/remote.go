@@ -58,10 +58,10 @@ func dialRemote(c *conn, kind registry.Transport) error {
 			r.transport = sse
 		}
 	} else {
+		//nolint:staticcheck // servers of earlier revisions announce changes on the stream that these options keep open
 		r.transport, err = transport.NewStreamableHTTP(def.URL,
 			transport.WithHTTPBasicClient(client), transport.WithHTTPLogger(quiet),
-			transport.WithContinuousListening(), //nolint:staticcheck // servers of earlier revisions announce changes on that stream
-			transport.WithContinuousListeningBackoff(time.Second, 5*time.Minute))
+			transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Second, 5*time.Minute))
 	}
 	if err != nil {
 		return err
