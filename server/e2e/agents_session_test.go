@@ -117,7 +117,8 @@ func (s *cliSession) awaitDialog() {
 func (s *cliSession) command(text string) {
 	s.T.Helper()
 	s.press(text)
-	s.await("the command to show", func(e api.Explanation) bool { return e.Draft })
+	// A list of completions may hide the box.
+	s.await("the command to show", func(e api.Explanation) bool { return e.Draft || e.State == "unknown" })
 	s.press(enterKey)
 }
 

@@ -271,6 +271,9 @@ func (s *cliSession) everyMode(t *testing.T) {
 		if s.id == "claude" && mode.ID == "bypass" {
 			continue // it refuses that to root, which the tests' namespace makes everyone
 		}
+		if s.id == "opencode" && mode.ID == "allow" {
+			mode.Rank = "asks" // no flag chooses it, and the tests' own settings make it ask
+		}
 		s.Must("pane", "close", s.pane.ID, "--force")
 		s.pane = s.Open("--agent", s.id, "--mode", mode.ID)
 		s.await("it to be ready in mode "+mode.ID, func(e api.Explanation) bool { return e.State == "idle" && e.Connected && e.Rank == mode.Rank })
