@@ -137,6 +137,7 @@ test('agents read the selection, message each other, get their own servers and o
     await expect(code.tabs).toHaveCount(3);
     expect((await mullion.panes()).map(({ pid }) => pid)).toEqual([claude.pid, codex.pid]);
     for (const pane of [claude, codex]) {
+      await expect.poll(() => code.badge(pane.name)).toBe('○');
       await ask(pane, `Still there, ${pane.name}?`);
       await model.answered(`Still there, ${pane.name}?`);
     }

@@ -36,6 +36,16 @@ test('a refused prompt comes back with its text and the reason', async ({ code }
   await code.quickInput.press('Escape');
 });
 
+test('a prompt that was not sent is offered again, for the same pane only', async ({ code }) => {
+  await code.paneMenu('Bo', 'Send Prompt…');
+  await expect(code.quickInput).toHaveValue('');
+  await code.quickInput.fill('Half a thought');
+  await code.quickInput.press('Escape');
+  await code.paneMenu('Bo', 'Send Prompt…');
+  await expect(code.quickInput).toHaveValue('Half a thought');
+  await code.quickInput.press('Escape');
+});
+
 test('a message behind a long turn shows its age and reason, and can be read and withdrawn', async ({
   code,
   mullion,

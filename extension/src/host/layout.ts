@@ -68,7 +68,8 @@ export async function arrange(tiles: vscode.TabGroup[], newcomer: vscode.ViewCol
   if (tiles.length < 2 || tiles.some((tile) => tile.viewColumn <= codeGroups)) return;
   const layout = await vscode.commands.executeCommand<Layout>('vscode.getEditorLayout');
   // The counts differ when some groups are in a floating window.
-  if (layout.orientation !== sideBySide || leaves(layout.groups) !== codeGroups + tiles.length) return;
+  if (leaves(layout.groups) !== codeGroups + tiles.length) return;
+  if (codeGroups > 0 && layout.orientation !== sideBySide) return;
   const code = layout.groups.filter((_, i) => leaves(layout.groups.slice(0, i)) < codeGroups);
   if (leaves(code) !== codeGroups) return;
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { Pane } from '../api.gen';
-import { isTerminalTab, TabAddresses, terminalScheme, terminalTabs } from './addresses';
+import { isTerminalTab, TabAddresses, terminalScheme } from './addresses';
 import type { DaemonLink } from './daemon';
 import { arrange, editorGroups, keepActiveGroup, place, type Occasion } from './layout';
 import { isAgent, type PaneList } from './panes';
@@ -39,13 +39,16 @@ export class PaneTabs implements vscode.Disposable {
     private readonly log: vscode.LogOutputChannel,
   ) {
     this.listeners = vscode.Disposable.from(
+      this.addresses,
+      this.addresses.onDidPair(() => this.announce()),
       vscode.window.registerFileDecorationProvider(this.addresses),
       vscode.window.onDidOpenTerminal((terminal) => this.identify(terminal)),
       vscode.window.onDidCloseTerminal((terminal) => this.terminalClosed(terminal)),
       panes.onDidChange(({ pane }) => this.follow(pane)),
       panes.onDidClose((pane) => this.drop(pane.id)?.dispose()),
     );
-    this.queue = this.restore();
+    for (const terminal of vscode.window.terminals) void this.identify(terminal);
+    this.queue = this.addresses.learnRestored();
   }
 
   terminalOf(pane: Pane): vscode.Terminal | undefined {
@@ -117,13 +120,6 @@ export class PaneTabs implements vscode.Disposable {
   private paneIn(tab: vscode.Tab | undefined): Pane | undefined {
     if (!isTerminalTab(tab)) return undefined;
     return this.paneAt([...this.tabs.values()].find(({ terminal }) => terminal.name === tab?.label)?.terminal);
-  }
-
-  private async restore(): Promise<void> {
-    for (const terminal of vscode.window.terminals) void this.identify(terminal);
-    if (terminalTabs().length === 0) return;
-    await this.addresses.learnRestored();
-    this.announce();
   }
 
   private async identify(terminal: vscode.Terminal): Promise<void> {

@@ -32,22 +32,44 @@ interface Draft {
   send: (text: string) => Promise<Receipt> | undefined;
 }
 
+/** What was typed in boxes that closed without sending, by pane and title. */
+const unsent = new Map<string, string>();
+
 /** Asks for a text and sends it. After a refusal the box comes back with the text and the reason. */
 async function compose(host: Host, pane: Pane, { title, prompt, send }: Draft): Promise<void> {
-  let value: string | undefined;
-  while (
-    (value = await vscode.window.showInputBox({ title: plain(title), prompt, value, ignoreFocusOut: true })) !==
-    undefined
-  ) {
+  const key = pane.id + title;
+  let value = unsent.get(key) ?? '';
+  unsent.delete(key);
+  for (;;) {
+    const { text, accepted } = await edit(plain(title), prompt, value);
+    if (!accepted) {
+      unsent.set(key, text);
+      return;
+    }
     try {
-      const receipt = await send(value);
+      const receipt = await send(text);
       if (receipt?.status === 'refused') throw new Error(receipt.reason);
       if (receipt) report(host, pane, receipt);
       return;
     } catch (error) {
+      value = text;
       prompt = plain(`Not sent: ${errorMessage(error)}`);
     }
   }
+}
+
+/** Unlike showInputBox, this gives the text also when Esc or another picker closes the box. */
+function edit(title: string, prompt: string, value: string): Promise<{ text: string; accepted: boolean }> {
+  const box = Object.assign(vscode.window.createInputBox(), { title, prompt, value, ignoreFocusOut: true });
+  return new Promise((resolve) => {
+    const finish = (accepted: boolean) => {
+      resolve({ text: box.value, accepted });
+      box.dispose();
+    };
+    box.onDidAccept(() => finish(true));
+    box.onDidHide(() => finish(false));
+    box.show();
+  });
 }
 
 function report(host: Host, pane: Pane, { id, status, reason }: Receipt): void {

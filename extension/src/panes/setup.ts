@@ -11,7 +11,8 @@ export function registerSetup(host: Host): void {
   const changed = new vscode.EventEmitter<vscode.Uri>();
   const noticed = new Set<string>();
   const dismissed = (pane: Pane) => `setupDismissed.${pane.agent}`;
-  const page = (pane: Pane) => vscode.Uri.from({ scheme, path: `/MCP Setup for ${pane.agent}`, query: pane.id });
+  const page = (pane: Pane) =>
+    vscode.Uri.from({ scheme, path: `/MCP Setup for ${pane.agentName.replaceAll('/', ' ')}`, query: pane.id });
 
   async function add(pane: Pane): Promise<void> {
     await daemon.request('mullion/entries/add', { pane: pane.id });
@@ -66,9 +67,9 @@ export function registerSetup(host: Host): void {
 function describe({ agentName, files }: Entries): string {
   const introduction =
     `${agentName} reads MCP servers only from its own files.\n` +
-    'This entry holds no address and no key, and does nothing outside a Mullion pane.';
+    'This entry holds no address and no key.\nIt does nothing outside a Mullion pane.';
   const entries = files.map(
-    ({ path, text, present }) => `${present ? 'Already in' : 'To add to'} ${path}:\n\n${text.trim()}`,
+    ({ path, text, present }) => `${present ? 'Already in' : 'To add to'}\n${path}\n\n${text.trim()}`,
   );
   return `${[introduction, ...entries].join('\n\n')}\n`;
 }

@@ -67,7 +67,7 @@ export class Pairs {
     this.pairs.clear();
     this.rows.replaceChildren();
     this.asked = [];
-    for (const [name, value] of Object.entries(values)) {
+    for (const [name, value] of Object.entries(values).sort(([a], [b]) => a.localeCompare(b, 'en'))) {
       if (value.includes('${input:')) this.asked.push([name, value]);
       else this.add(name, value);
     }
