@@ -48,7 +48,9 @@ test('agents read the selection, message each other, get their own servers and o
 
   await test.step('type unsaved text and select part of it', async () => {
     await code.command('Mullion: Focus on Panes View');
+    await expect(code.view('Panes')).toContainText('A pane is a coding agent');
     await code.openFile('cart.ts');
+    await code.enter('cart.ts');
     await keyboard.press('Control+End');
     await keyboard.insertText('export const discount = 0.15;');
     await keyboard.press('ArrowLeft');

@@ -223,6 +223,7 @@ test('panes past the last tile become tabs, or wait in the view when the user di
   await expect(code.tabs).toHaveCount(5);
   await expect(code.page.locator('.editor-group-container')).toHaveCount(4);
   await expect(code.tab('Flo')).toBeHidden();
+  await expect(code.row('Panes', 'Terminal · running')).toHaveCount(3);
   await code.row('Panes', 'Flo').click();
   await expect(code.terminal('Flo')).toContainText('shop');
   await code.expectKeysIn('Flo');

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Import, Proposal, ProposalAnswer, ServerPlace } from '../api.gen';
-import { confirm, oneLine, plain, type Host } from '../host';
+import { confirm, oneLine, type Host } from '../host';
 import { askFor } from './actions';
 import { ServerForm } from './form';
 import { logIn } from './login';

@@ -57,9 +57,10 @@ export class MockModel {
 
   /** The last request of the turn whose prompt holds `text`, once that turn has ended. */
   async answered(text: string): Promise<ModelRequest> {
-    const last = async () => (await this.requests(text)).findLast(({ answered }) => answered);
-    await expect.poll(last, { message: `the end of the turn "${text}"` }).toBeDefined();
-    return (await last()) as ModelRequest;
+    const ended = async () => (await this.requests(text)).filter(({ answered }) => answered);
+    await expect.poll(ended, { message: `the end of the turn "${text}"` }).not.toHaveLength(0);
+    const [request] = (await ended()).slice(-1) as [ModelRequest];
+    return request;
   }
 
   async release(hold: string): Promise<void> {
