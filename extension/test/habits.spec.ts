@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { listed, reference, serversView } from './fixtures/servers';
 import { expect, fakeAgent, windowTest, type Workbench } from './harness';
+import { installedBinary } from './harness/install';
 
 const test = windowTest({
   files: { 'notes.txt': 'first line\n' },
@@ -80,11 +81,10 @@ test('with two repos, a pane opens in the one that is picked, and each has its o
   code,
   mullion,
 }) => {
-  const blog = path.dirname(mullion.write('../blog/post.txt', 'draft\n'));
-  await mullion.run('git', 'init', blog);
-  const folders = [{ path: mullion.folder }, { path: blog }];
-  const workspace = mullion.write('../both.code-workspace', JSON.stringify({ folders }));
-  await code.page.goto(new URL(`?workspace=${encodeURIComponent(workspace)}`, code.page.url()).href);
+  const work = path.join(mullion.home, 'work');
+  for (const repo of ['api', 'blog']) await mullion.run('git', 'init', path.join(work, repo));
+  await mullion.run('env', '-C', path.join(work, 'api'), installedBinary(), 'server', 'on', 'diary');
+  await code.page.goto(new URL(`?folder=${encodeURIComponent(work)}`, code.page.url()).href);
   await code.ready();
 
   await code.command('Mullion: New Pane with Options…');
@@ -96,8 +96,8 @@ test('with two repos, a pane opens in the one that is picked, and each has its o
 
   await code.command('Mullion: MCP Servers');
   const diary = code.row(serversView, 'diary').getByRole('checkbox');
-  await expect(diary).toBeChecked();
-  await code.command("Mullion: Show Another Project's Servers…");
-  await code.pick('blog');
   await expect(diary).not.toBeChecked();
+  await code.command("Mullion: Show Another Project's Servers…");
+  await code.pick('api');
+  await expect(diary).toBeChecked();
 });

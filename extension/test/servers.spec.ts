@@ -33,6 +33,7 @@ test("a row's switch is the project's, and it can follow everywhere again", asyn
   await expect.poll(() => listed(mullion, 'everything')).toMatchObject({ enabled: true, decidedBy: 'project' });
 
   await expand(code, 'everything');
+  await expect(row(code, 'Reset to Everywhere')).toContainText('off');
   await tick(code, 'Everywhere');
   await expect(row(code, 'Reset to Everywhere')).toContainText('on');
   await row(code, 'Reset to Everywhere').click();
@@ -137,6 +138,7 @@ test('a row that needs a login starts it in the browser', async ({ code, mullion
 
 test('a login can be finished in a browser that cannot reach the callback', async ({ code, mullion }) => {
   await mullion.cli('server', 'logout', 'tracker');
+  await expect(code.notifications).toHaveCount(0);
   await code.command('Mullion: Log In to Server…');
   await code.pick('tracker');
   await code.dialog.getByRole('button', { name: 'Cancel' }).click();
