@@ -3,6 +3,7 @@ package browser_test
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"image/jpeg"
 	"net/http"
@@ -316,4 +317,26 @@ func TestAMissingOrBrokenBrowserIsExplained(t *testing.T) {
 	s.lookPath = func(string) (string, error) { return exec.LookPath("ls") }
 	_, err = s.try("a", s.url)
 	wantAll(t, err, "did not start", "--headless")
+}
+
+func TestThePictureFollowsEveryResize(t *testing.T) {
+	page := newSite(t).show("a", "A page that never repaints by itself")
+	for height := 300; height < 360; height += 2 {
+		ctx, cancel := context.WithTimeout(t.Context(), proctest.Patience)
+		fits, resized := errors.New("it fits"), false
+		// As a tab does, it asks for its size when it is first shown something.
+		err := page.Watch(ctx, func(shown browser.Scene) error {
+			if !resized {
+				resized = true
+				page.Perform(browser.Gesture{Resize: &browser.Size{Width: 400, Height: height}})
+			}
+			if picture, _ := jpeg.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(shown.JPEG))); picture.Height == height {
+				return fits
+			}
+			return nil
+		})
+		if cancel(); !errors.Is(err, fits) {
+			t.Fatalf("no picture of height %d: %v", height, err)
+		}
+	}
 }

@@ -75,7 +75,7 @@ type Reply struct {
 func (p *Page) Watch(ctx context.Context, show func(Scene) error) error {
 	p.update(func() {
 		if p.watchers++; p.watchers == 1 {
-			p.send("Page.startScreencast", object{"format": "jpeg", "quality": 90})
+			p.send("Page.startScreencast", object{"format": "jpeg", "quality": 90, "sendLastFrame": true})
 		}
 	})
 	defer p.update(func() {
@@ -151,8 +151,34 @@ func (p *Page) Selection(ctx context.Context) (string, error) {
 func (p *Page) resize(size Size) {
 	const least, most = 100, 4096
 	size = Size{min(max(size.Width, least), most), min(max(size.Height, least), most)}
+	p.update(func() {
+		p.scene.Size = size
+		p.applySize()
+	})
+}
+
+// applySize needs the lock. It waits its turn behind a screenshot, which ends by restoring the size that it began with.
+func (p *Page) applySize() {
+	if p.retaking {
+		return
+	}
+	size := p.scene.Size
 	p.send("Emulation.setDeviceMetricsOverride", object{"width": size.Width, "height": size.Height, "deviceScaleFactor": 1, "mobile": false})
-	p.update(func() { p.scene.Size = size })
+	if p.retaking = p.watchers > 0; p.retaking {
+		go p.retake(size)
+	}
+}
+
+// retake gets a picture at a new size. The screencast often drops the first of those, and a page at rest gives it no other.
+func (p *Page) retake(size Size) {
+	picture, err := p.Screenshot(context.Background())
+	p.update(func() {
+		if p.retaking = false; p.scene.Size != size {
+			p.applySize()
+		} else if err == nil {
+			p.scene.JPEG = picture
+		}
+	})
 }
 
 // dialogOpened leaves a dialog to the user who is using the page. Any other would block the agent, and is dismissed.

@@ -26,6 +26,7 @@ type Page struct {
 	console  console
 	scene    Scene
 	watchers int
+	retaking bool
 	used     bool // the user has clicked or typed since the agent loaded it
 	crashed  bool
 	closed   bool
