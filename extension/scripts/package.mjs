@@ -33,7 +33,6 @@ try {
     entryPoints: ['src/**/*.page.ts'],
     outbase: 'src',
     outdir: path.join(stage, 'pages'),
-    loader: { '.ttf': 'file' },
   });
   fs.cpSync(options.binary, path.join(stage, 'bin/mullion'));
   fs.cpSync(path.join(root, 'media'), path.join(stage, 'media'), { recursive: true });

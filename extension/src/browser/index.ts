@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isAgent, type Host } from '../host';
+import { isAgent, pageOptions, type Host } from '../host';
 import { spareColumn } from '../host/column';
 import { PageTab } from './tab';
 
@@ -16,7 +16,7 @@ export function activate(host: Host): void {
   };
   const create = (pane: string, preserveFocus: boolean) => {
     const place = { viewColumn: spareColumn(), preserveFocus };
-    adopt(pane, vscode.window.createWebviewPanel(viewType, 'Browser', place));
+    adopt(pane, vscode.window.createWebviewPanel(viewType, 'Browser', place, pageOptions));
   };
 
   host.daemon.onAsk('mullion/browser/show', async ({ pane, scene }) => {

@@ -8,7 +8,7 @@ import { lspFolder, windowOptions } from './window';
 
 export { amber, icon, red } from './icons';
 export { paced } from './paced';
-export { loadPage } from './page';
+export { loadPage, pageOptions } from './page';
 export { isAgent } from './panes';
 export { RowView, type ViewRow } from './rows';
 export { confirm, counted, errorMessage, oneLine, plain } from './text';

@@ -1,22 +1,26 @@
-import * as vscode from 'vscode';
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import type * as vscode from 'vscode';
 
 /**
  * Loads a page into a webview. The page "servers/form" is src/servers/form.page.ts with the stylesheet that it
  * imports. It starts from an empty body and can run no other script, so data reaches it only as messages.
+ *
+ * Both are inline, so the page has nothing to fetch through VS Code's service worker or over a remote link.
  */
 export function loadPage(context: vscode.ExtensionContext, webview: vscode.Webview, page: string): void {
-  const pages = vscode.Uri.joinPath(context.extensionUri, 'pages');
-  const address = (type: string) => webview.asWebviewUri(vscode.Uri.joinPath(pages, `${page}.page.${type}`)).toString();
-  const own = webview.cspSource;
-  webview.options = { enableScripts: true, localResourceRoots: [pages] };
+  const source = (type: string) => readFileSync(context.asAbsolutePath(`pages/${page}.page.${type}`), 'utf8');
+  const nonce = randomUUID();
   webview.html = `<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${own}; style-src ${own}; font-src ${own}; img-src data: blob:">
-<link rel="stylesheet" href="${address('css')}">
-<script defer src="${address('js')}"></script>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'; img-src data:">
+<style nonce="${nonce}">${source('css')}</style>
 </head>
-<body></body>
+<body><script nonce="${nonce}">${source('js')}</script></body>
 </html>`;
 }
+
+/** What a webview needs for `loadPage`. Changing its options later would load it twice. */
+export const pageOptions: vscode.WebviewOptions = { enableScripts: true, localResourceRoots: [] };

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { ToolCall } from '../api.gen';
-import { isAgent, loadPage, paced, type Host } from '../host';
+import { isAgent, loadPage, pageOptions, paced, type Host } from '../host';
 
 const shownCalls = 200;
 
@@ -39,7 +39,12 @@ export class CallsPanel {
       return;
     }
     // A hidden page is thrown away, and asks again when it is shown.
-    this.panel = vscode.window.createWebviewPanel('mullion.toolCalls', 'Tool Calls', vscode.ViewColumn.Active);
+    this.panel = vscode.window.createWebviewPanel(
+      'mullion.toolCalls',
+      'Tool Calls',
+      vscode.ViewColumn.Active,
+      pageOptions,
+    );
     this.panel.onDidDispose(() => (this.panel = undefined));
     this.panel.webview.onDidReceiveMessage((wish: CallsWish) => {
       this.pane = wish.pane ?? this.pane;

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Draft, Server, ServerPlace } from '../api.gen';
-import { errorMessage, isAgent, loadPage, type Host } from '../host';
+import { errorMessage, isAgent, loadPage, pageOptions, type Host } from '../host';
 import { spareColumn } from '../host/column';
 import type { FormSetup, FromForm, Outcome, ScopeChoice, Submission, ToForm } from './formMessages';
 import { showLog } from './log';
@@ -35,6 +35,7 @@ export class ServerForm {
       `${setup.edit ? 'Edit' : 'Add'} ${name}`,
       where,
       {
+        ...pageOptions,
         retainContextWhenHidden: true, // Saved state would put keys on disk.
       },
     );
