@@ -56,7 +56,7 @@ func (d *Daemon) checkAgents(ctx context.Context, env []string) (checks []api.Ch
 		}
 	}
 	if !installed {
-		checks = append(checks, checkOf("agents", "", errors.New("no agent CLI is installed"), api.CheckFailed, "install one of those above"))
+		checks = append(checks, checkOf("agents", "", errors.New("no agent CLI is installed"), api.CheckFailed, "install one of the agents that are listed as missing"))
 	}
 	return checks
 }

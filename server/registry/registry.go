@@ -151,7 +151,8 @@ func (r *Registry) definitions(seat Seat) []definition {
 func (r *Registry) user() *file { return r.files.get(r.File(Seat{}, ScopeUser), r.config.ConfigDir) }
 
 func (r *Registry) repo(seat Seat) *file {
-	if seat.Checkout == "" {
+	// With Mullion's home at ~/.mullion, the home folder's file is the user's own.
+	if seat.Checkout == "" || r.File(seat, ScopeRepo) == r.File(seat, ScopeUser) {
 		return &file{}
 	}
 	return r.files.get(r.File(seat, ScopeRepo), seat.Checkout)
