@@ -155,7 +155,7 @@ var longPage = scene{
 	name: "page", atTen: "A page of 10,000 links and messages",
 	timed: []string{"`open_in_browser`", "`read_browser_page`", "`read_browser_console`"},
 	build: func(s stage, size int) []func() {
-		gittest.Write(s.t, s.Dir, "index.html", strings.Repeat(`<p>Some text, and <a href="#top">a link</a>.</p>`, 1000*size)+
+		gittest.Write(s.t, s.Dir, "index.html", strings.Repeat(`<p>Some text, and <a href="next.html">a link</a>.</p>`, 1000*size)+
 			fmt.Sprintf("<script>for (let i = 0; i < %d; i++) console.log('message', i)</script>", 1000*size))
 		return []func(){s.tool("open_in_browser", servertest.Args{"url": "index.html"}), s.tool("read_browser_page", nil), s.tool("read_browser_console", nil)}
 	},
