@@ -2,6 +2,9 @@ module mullion
 
 go 1.26.8
 
+// Some npm packages hold Go files.
+ignore ./extension
+
 require (
 	github.com/charmbracelet/x/ansi v0.12.2
 	github.com/creack/pty v1.1.24
