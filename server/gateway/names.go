@@ -39,7 +39,8 @@ func (n namer) names(server string, items []upstream.Item) []string {
 	}
 	for i, name := range names {
 		collides := claims[name] > 1 && name != server+"_"+items[i].Key
-		if collides || len(name) > maxName || n.isBuiltin(name) || len(n.owner(name)) > len(server) {
+		vanished := name == server // nothing of its own name could be kept
+		if collides || vanished || len(name) > maxName || n.isBuiltin(name) || len(n.owner(name)) > len(server) {
 			sum := sha256.Sum256([]byte(server + "\x00" + items[i].Key))
 			suffix := fmt.Sprintf("_%x", sum[:4])
 			names[i] = strings.TrimRight(name[:min(len(name), maxName-len(suffix))], "_") + suffix

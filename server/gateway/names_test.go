@@ -22,7 +22,7 @@ func named(n namer, server string, tools ...string) []string {
 func TestToolsAreCalledByTheirListedNames(t *testing.T) {
 	l := newLab(t)
 	long := strings.Repeat("long", 20)
-	own := []string{"pane", "files.read", "a.b", "a_b", "__x__y", long + "1", long + "2", "other_x"}
+	own := []string{"pane", "files.read", "a.b", "a_b", "__x__y", long + "1", long + "2", "other_x", "查询"}
 	read := l.add("read", local(mockScript{Tools: own}))
 	l.define("read_other", local(mockScript{}))
 	a := l.agent("1")
@@ -36,7 +36,7 @@ func TestToolsAreCalledByTheirListedNames(t *testing.T) {
 		}
 	}
 	cut := "read_" + long[:36] + "#"
-	equal(t, strings.Join(shapes, " "), "read_pane# read_files_read read_a_b# read_a_b read_x_y "+cut+" "+cut+" read_other_x#")
+	equal(t, strings.Join(shapes, " "), "read_pane# read_files_read read_a_b# read_a_b read_x_y "+cut+" "+cut+" read_other_x# read#")
 	equal(t, a.call("read_pane", `{}`), "built in")
 }
 
