@@ -31,7 +31,11 @@ async function allow(code: Workbench, mullion: Sandbox, pane: string): Promise<v
   await mullion.cli('pane', 'wait', pane, '--state', 'blocked', '--timeout', '60s');
   await expect(code.terminal(pane)).toContainText(/1\.\sYes/);
   await code.group(pane).locator('.xterm-screen').click();
-  await code.page.keyboard.press('Enter');
+  // A CLI ignores an answer to a dialog that has only just appeared, so this answers again as a person would.
+  await expect(async () => {
+    await code.page.keyboard.press('Enter');
+    await expect(code.terminal(pane)).not.toContainText(/1\.\sYes/, { timeout: 10_000 });
+  }).toPass();
 }
 
 test('Claude Code hands a branch to Codex, waits for its answer and sees its changes', async ({ code, mullion }) => {

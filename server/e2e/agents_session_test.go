@@ -107,6 +107,20 @@ func (s *cliSession) press(keys ...string) {
 	}
 }
 
+// answer presses a dialog's keys. On a busy machine the CLI may still ignore them, so like a person it repeats the last.
+func (s *cliSession) answer(keys ...string) {
+	s.T.Helper()
+	s.press(keys...)
+	pressed := time.Now()
+	s.await("the dialog to close", func(e api.Explanation) bool {
+		if e.State == "blocked" && time.Since(pressed) > proctest.Patience/6 {
+			s.press(keys[len(keys)-1])
+			pressed = time.Now()
+		}
+		return e.State != "blocked"
+	})
+}
+
 func (s *cliSession) awaitDialog() {
 	s.T.Helper()
 	s.AwaitState(s.pane, "blocked")

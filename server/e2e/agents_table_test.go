@@ -85,7 +85,7 @@ func (s *cliSession) dialogAndTurn(t *testing.T) {
 	if !slices.Contains(namesOf(s.Panes()), "Spent") {
 		t.Fatal("the tool ran before the user allowed it")
 	}
-	s.press(s.allow...)
+	s.answer(s.allow...)
 	request := s.lab.AwaitHold(t, "turn")
 	if slices.Contains(namesOf(s.Panes()), "Spent") {
 		t.Errorf("the call closed no pane, and gave %q", request.Results)
@@ -166,7 +166,7 @@ func (s *cliSession) userSpeaksFirst(t *testing.T) {
 	s.submit(agenttest.Shell("sh -c 'touch denied'"))
 	s.awaitDialog()
 	s.queue("after the denial", "")
-	s.press(s.dismiss...)
+	s.answer(s.dismiss...)
 	speakFirst("after the denial")
 	if !isGone(filepath.Join(s.Dir, "denied")) {
 		t.Error("the denied command ran")
@@ -228,7 +228,7 @@ func (s *cliSession) backgroundProcess(*testing.T) {
 	if s.background == "" {
 		s.submit(agenttest.Shell("sh -c 'sleep 600 >/dev/null 2>&1 &'") + "serve")
 		s.awaitDialog()
-		s.press(enterKey) // every CLI now has "yes" selected
+		s.answer(enterKey) // every CLI now has "yes" selected
 	} else {
 		s.submit(s.background + "serve")
 	}
