@@ -99,3 +99,16 @@ func TestMullionAnswersForRootsFromTheServersScope(t *testing.T) {
 	contains(t, a.call("shared_ask", ask), l.dir, other.Checkout)
 	a.expectNothing()
 }
+
+func TestAServerHearsOfRootsThatChangedWhileItStarted(t *testing.T) {
+	l := newLab(t)
+	gate, open := l.gate()
+	shared := local(mockScript{Journal: l.path("journal"), Gate: gate})
+	shared.Share = registry.ShareAll
+	l.define("shared", shared)
+	l.turn(true, "", "shared", "")
+	l.agent("1").tools()
+	l.PaneStarted(registry.Seat{Pane: "2", Project: l.dir, Checkout: t.TempDir()}, true)
+	open()
+	l.awaitJournal("notifications/roots/list_changed")
+}

@@ -3,6 +3,7 @@ package gateway
 import (
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -79,13 +80,38 @@ func TestHeadersAreSentAndAnOutageShowsInTheStatus(t *testing.T) {
 	mock := l.add("mock", withKey(apiKey))
 	a := l.agent("1")
 	a.call("mock_count", `{}`)
-	a.tools()
+	l.Validate(t.Context(), l.seat(""), mock) // which leaves no list on its way
 	down.Store(true)
 	contains(t, a.call("mock_count", `{}`), "failed: ", "HTTP 503", "back soon")
 	equal(t, l.Status(l.seat(""), mock).State, StateErrored)
 	down.Store(false)
 	equal(t, a.call("mock_count", `{}`), "2")
 	equal(t, l.Status(l.seat(""), mock).State, StateRunning)
+}
+
+func TestAListLostToAnOutageIsFetchedWhenACallWorksAgain(t *testing.T) {
+	l := newLab(t)
+	web := newWebMock(t, mockScript{})
+	mock := l.add("mock", entry.Entry{URL: web.URL + "/mcp"})
+	a := l.agent("1")
+	a.call("mock_count", `{}`)
+	l.Validate(t.Context(), l.seat(""), mock)
+
+	web.set(func() {
+		web.guard = func(w http.ResponseWriter, r *http.Request) bool {
+			if r.Method == http.MethodPost {
+				http.Error(w, "back soon", http.StatusServiceUnavailable)
+			}
+			return r.Method != http.MethodPost
+		}
+	})
+	web.mock.call(object(`{"name":"grow","arguments":{"name":"late"}}`), nil, func(wire.Message) {})
+	proctest.Await(t, "the list to fail", func() bool { return l.Status(l.seat(""), mock).State == StateErrored })
+
+	web.set(func() { web.guard = nil })
+	equal(t, a.call("mock_count", `{}`), "2")
+	equal(t, l.Status(l.seat(""), mock).State, StateRunning)
+	proctest.Await(t, "the new tool", func() bool { return slices.Contains(a.tools(), "mock_late") })
 }
 
 func TestKeysDoNotFollowARedirectToAnotherOrigin(t *testing.T) {

@@ -55,6 +55,7 @@ type conn struct {
 	instructions string
 
 	// Guarded by the pool's lock.
+	open        bool // the calls that waited for it have been sent
 	catalog     *Catalog
 	pristine    *Catalog // without what agents' calls have changed
 	listed      bool     // the catalog's tools are this session's own
@@ -63,7 +64,7 @@ type conn struct {
 	acknowledge func() // the latest listen request
 
 	used      atomic.Bool // an agent has made a call
-	troubled  atomic.Bool // the last exchange failed on the way
+	troubled  atomic.Bool // a call or a list has failed on the way, and no call has worked since
 	lastWords *ring.Ring[string]
 
 	mu        sync.Mutex
@@ -163,8 +164,7 @@ func (f *flight) fail(err error) {
 	if errors.Is(err, errSessionLost) {
 		c.lose()
 	} else if f.call.Peer != nil {
-		c.troubled.Store(true)
-		c.server.report(c, err)
+		c.server.unreachable(c, err)
 	}
 	c.failed(f.call, err)
 }
@@ -242,8 +242,8 @@ func (c *conn) receive(data []byte, stream *flight) {
 }
 
 func (c *conn) replied(call *Call, reply wire.Message) {
-	if c.troubled.CompareAndSwap(true, false) {
-		c.server.report(c, nil)
+	if call.Peer != nil && c.troubled.Load() {
+		c.server.reachable(c)
 	}
 	if c.modern.Load() && reply.Error == nil {
 		if reply.Body.Text("resultType") == string(mcp.ResultTypeInputRequired) {

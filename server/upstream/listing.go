@@ -77,10 +77,11 @@ func (s *Server) Settle(ctx context.Context, kind Kind) {
 
 // A listing is the state of fetching one list.
 type listing struct {
-	busy  bool
-	again bool // the list changed while it was being fetched
-	known bool // it has been fetched before
-	since time.Time
+	busy   bool
+	again  bool // the list changed while it was being fetched
+	known  bool // it has been fetched before
+	missed bool // the last attempt got no answer
+	since  time.Time
 }
 
 func (c *conn) announces(kind Kind) bool {
@@ -138,6 +139,10 @@ func (c *conn) fetchAndPublish(kind Kind) (again bool) {
 		c.listing[kind].busy, c.listing[kind].again = again, false
 		if c.ctx.Err() != nil || c.listed && errors.Is(err, errSessionLost) {
 			return
+		}
+		_, refused := errors.AsType[*wire.Error](err)
+		if c.listing[kind].missed = err != nil && !refused; c.listing[kind].missed {
+			c.troubled.Store(true)
 		}
 		if kind == Tools {
 			def.problem, c.listed = err, c.listed || err == nil

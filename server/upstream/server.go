@@ -36,7 +36,7 @@ type Server struct {
 
 	life    *life   // nil while stopped
 	conn    *conn   // nil until this life's handshake is done
-	waiting []*Call // for conn, in order
+	waiting []*Call // for conn to open, in order
 	lives   int     // those that still have a process, this one included
 	gone    <-chan struct{}
 
@@ -47,9 +47,10 @@ type Server struct {
 
 // A life is one attempt to run a Server, from its back-off to its end.
 type life struct {
-	end     context.CancelCauseFunc
-	began   time.Time
-	restart bool // Mullion began it after a crash, not a caller
+	end        context.CancelCauseFunc
+	began      time.Time
+	restart    bool // Mullion began it after a crash, not a caller
+	rootsMoved bool // during the handshake, perhaps after the server asked for them
 }
 
 // Release undoes an Acquire. The last one stops the server.
@@ -68,8 +69,12 @@ func (s *Server) hold(checkout string, change int) {
 	if s.holders[checkout] += change; s.holders[checkout] == 0 {
 		delete(s.holders, checkout)
 	}
-	if s.conn != nil && len(s.holders) != before && len(s.holders) > 0 {
+	switch {
+	case len(s.holders) == before || len(s.holders) == 0:
+	case s.conn != nil:
 		go s.conn.rootsChanged()
+	case s.life != nil:
+		s.life.rootsMoved = true
 	}
 }
 
@@ -91,7 +96,7 @@ func (s *Server) checkouts() []string {
 // Send passes a call on, starting the server if need be. It does not wait.
 func (s *Server) Send(call *Call) {
 	s.pool.mu.Lock()
-	conn := s.conn
+	conn := s.openConn()
 	var err error
 	if conn == nil {
 		if err = s.start(); err == nil {
@@ -106,6 +111,14 @@ func (s *Server) Send(call *Call) {
 	case err != nil:
 		call.Done(wire.Message{}, err)
 	}
+}
+
+// openConn returns the connection once calls need not queue for it.
+func (s *Server) openConn() *conn {
+	if s.conn != nil && s.conn.open {
+		return s.conn
+	}
+	return nil
 }
 
 // start makes sure that a life is under way, or says why not.
@@ -167,8 +180,13 @@ func (s *Server) live(ctx context.Context, l *life, backoff time.Duration) {
 func (s *Server) connected(l *life, conn *conn) {
 	s.def.log.printf("connected, protocol %s", conn.version)
 	s.pool.update(func() {
-		if s.life == l {
-			conn.refreshAll()
+		if s.life != l {
+			return
+		}
+		s.conn = conn
+		conn.refreshAll()
+		if l.rootsMoved {
+			go conn.rootsChanged()
 		}
 	})
 	if err := conn.restoreWatches(); err != nil {
@@ -182,9 +200,8 @@ func (s *Server) connected(l *life, conn *conn) {
 			if s.life != l {
 				return
 			}
-			if waiting, s.waiting = s.waiting, nil; len(waiting) == 0 {
-				s.conn = conn
-			}
+			waiting, s.waiting = s.waiting, nil
+			conn.open = len(waiting) == 0
 		})
 		if len(waiting) == 0 {
 			return
@@ -254,14 +271,29 @@ func (s *Server) failWaiting(cause error) {
 	s.waiting = nil
 }
 
-// report records the outcome of an exchange with a server that stays connected.
-func (s *Server) report(conn *conn, problem error) {
-	if problem != nil {
-		s.def.log.printf("%s", headline(problem))
-	}
+// unreachable records that a call failed on its way to a server that stays connected.
+func (s *Server) unreachable(conn *conn, problem error) {
+	s.def.log.printf("%s", headline(problem))
 	s.pool.update(func() {
 		if conn.ctx.Err() == nil {
 			s.def.problem = problem
+			conn.troubled.Store(true)
+		}
+	})
+}
+
+// reachable ends an outage, and fetches the lists that were lost to it.
+func (s *Server) reachable(conn *conn) {
+	s.pool.update(func() {
+		if conn.ctx.Err() != nil {
+			return
+		}
+		s.def.problem = nil
+		conn.troubled.Store(false)
+		for kind := range kinds {
+			if conn.listing[kind].missed {
+				conn.refresh(kind)
+			}
 		}
 	})
 }
@@ -296,7 +328,7 @@ func (s *Server) ready(ctx context.Context, holds func(*conn) bool) error {
 		switch {
 		case s.conn != nil:
 			awaited = s.life
-			return s.conn.ctx.Err() == nil && holds(s.conn)
+			return s.conn.open && s.conn.ctx.Err() == nil && holds(s.conn)
 		case awaited != nil && awaited != s.life && s.failure != nil:
 			failure = s.failure
 		default:
