@@ -2,8 +2,11 @@ package browser
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"image/jpeg"
+	"strings"
 )
 
 // A Scene is what the user's tab shows of a page.
@@ -175,10 +178,15 @@ func (p *Page) retake(size Size) {
 	p.update(func() {
 		if p.retaking = false; p.scene.Size != size {
 			p.applySize()
-		} else if err == nil {
+		} else if err == nil && sizeOf(p.scene.JPEG) != size { // one from the screencast may be newer
 			p.scene.JPEG = picture
 		}
 	})
+}
+
+func sizeOf(picture string) Size {
+	header, _ := jpeg.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(picture))) // no picture has no size
+	return Size{header.Width, header.Height}
 }
 
 // dialogOpened leaves a dialog to the user who is using the page. Any other would block the agent, and is dismissed.
