@@ -54,6 +54,7 @@ func (t *Terminal) Run(argv []string, dir string, env []string) (*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open a pseudo-terminal: %w", err)
 	}
+	catchIgnoredSignals()
 	process, err := proc.Start(&exec.Cmd{
 		Path: path, Args: argv, Dir: dir, Env: env,
 		Stdin: pty.slave, Stdout: pty.slave, Stderr: pty.slave,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -256,5 +257,15 @@ func TestInputIsSorted(t *testing.T) {
 		if !slices.Equal([]string{string(passed), string(keys)}, []string{c.passed, c.keys}) || detach != c.detach {
 			t.Errorf("%q: passed %q, keys %q, detach %t", c.input, passed, keys, detach)
 		}
+	}
+}
+
+func TestProgramsGetTheSignalsThatTheDaemonWasStartedIgnoring(t *testing.T) {
+	signal.Ignore(syscall.SIGINT, syscall.SIGHUP, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	r := newRig(t)
+	// A shell cannot trap a signal that it inherited as ignored.
+	<-r.start(`for s in INT HUP TSTP TTIN TTOU; do trap "echo $s" $s; kill -$s $$; done`).Done()
+	if got := r.Text(0); got != "INT\nHUP\nTSTP\nTTIN\nTTOU" {
+		t.Errorf("the program caught %q", got)
 	}
 }
