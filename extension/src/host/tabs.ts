@@ -94,6 +94,7 @@ export class PaneTabs implements vscode.Disposable {
     const location = place(occasion, this.tiles());
     if (!daemon || !location) return;
     const groups = editorGroups().length;
+    const first = vscode.window.terminals.length === 0;
     const learnt = this.addresses.learnNew(() => {
       const terminal = vscode.window.createTerminal({
         name: tabTitle(pane),
@@ -110,6 +111,14 @@ export class PaneTabs implements vscode.Disposable {
     await learnt;
     this.announce();
     if (editorGroups().length > groups) await arrange(this.tiles(), location.viewColumn);
+    if (first && occasion === 'work') await this.refocus(pane);
+  }
+
+  /** A window's first terminal is given the focus while VS Code is still loading its emulator, and drops it. */
+  private async refocus(pane: Pane): Promise<void> {
+    const terminal = this.terminalOf(pane);
+    await terminal?.processId;
+    if (this.active?.id === pane.id) terminal?.show();
   }
 
   private tiles(): vscode.TabGroup[] {

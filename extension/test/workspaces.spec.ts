@@ -1,0 +1,75 @@
+// A workspace of two repos, and two windows that show it.
+import path from 'node:path';
+import { expect, fakeAgent, windowTest, Workbench, type Sandbox } from './harness';
+
+const test = windowTest({
+  files: { 'cart.txt': 'apples\n' },
+  async prepare(mullion) {
+    await fakeAgent.install(mullion);
+    await mullion.run('git', 'init', '--initial-branch=trunk', path.dirname(mullion.write('../api/tax.txt', 'rate\n')));
+    mullion.write('../all.code-workspace', JSON.stringify({ folders: [{ path: 'shop' }, { path: 'api' }] }));
+  },
+});
+
+const context = (mullion: Sandbox) =>
+  expect.poll(async () => (await mullion.callTool('Ada', 'get_editor_context')).text);
+
+test('a folder that becomes part of a workspace keeps its panes', async ({ code, mullion }) => {
+  await fakeAgent.open(mullion, 'Ada');
+  await expect(code.tab('Ada')).toBeVisible();
+  const address = new URL(code.page.url());
+  address.search = new URLSearchParams({ workspace: path.join(mullion.home, 'all.code-workspace') }).toString();
+  await code.page.goto(address.href);
+  await code.ready();
+  await code.command('Mullion: Focus on Panes View');
+  await code.row('Panes', 'Ada').click();
+  await code.expectKeysIn('Ada');
+});
+
+test('a pane opens in the repo that the user picks, and its neighbours see it', async ({ code, mullion }) => {
+  await code.command('Mullion: New Pane with Options…');
+  await code.pick('Terminal');
+  await code.pick('Repository');
+  await code.pick('api');
+  await code.pick('Nickname');
+  await code.answer('call it by', 'Bo');
+  await code.pick('Open 1 Pane');
+  await expect(code.terminal('Bo')).toContainText(/^api [$#]/);
+  await expect(code.row('Panes', 'Bo')).toContainText('trunk');
+  expect((await mullion.callTool('Ada', 'list_panes')).text).toContain('Bo');
+  expect((await mullion.callTool('Ada', 'git_overview')).text).toContain('tax.txt');
+  await code.command('Mullion: Focus on MCP Servers View');
+  await code.screenshots('two-repos');
+});
+
+test('two windows share the panes, and agents read the one that the user was in last', async ({ code, mullion }) => {
+  await code.command('View: Focus First Editor Group');
+  await code.openFile('cart.txt');
+  await context(mullion).toContain('cart.txt');
+
+  const other = new Workbench(await code.page.context().newPage());
+  await other.page.goto(code.page.url());
+  await other.ready();
+  await expect(other.statusItem('panes')).toHaveText(/2 panes/);
+  await other.openFile('tax.txt');
+  await other.enter('tax.txt');
+  await other.page.keyboard.type('unsaved ');
+  await expect.poll(async () => (await mullion.callTool('Ada', 'read_editor_buffer')).text).toContain('unsaved rate');
+
+  await other.command('Mullion: Focus on Panes View');
+  await other.row('Panes', 'Ada').click();
+  await other.expectKeysIn('Ada');
+  await other.page.keyboard.type('half a thought');
+  await code.row('Panes', 'Ada').click();
+  await expect(code.terminal('Ada')).toContainText('half a thought');
+  await other.screenshot('second-window');
+  await other.page.close();
+  await context(mullion).toContain('cart.txt');
+});
+
+test('Stop All names the drafts that it would lose', async ({ code }) => {
+  await code.command('Mullion: Stop All');
+  await expect(code.dialog).toContainText('The unsent text in Ada will be lost');
+  await code.dialog.getByRole('button', { name: 'Cancel' }).click();
+  await expect(code.terminal('Ada')).toContainText('half a thought');
+});
