@@ -157,7 +157,7 @@ func Resume(ctx context.Context, panes []*Pane, env []string) error {
 	var resuming sync.WaitGroup
 	for i, pane := range panes {
 		if pane.Info().Interrupted {
-			resuming.Go(func() { failures[i] = guard.Try(func() error { return pane.Restart(ctx, env) }) })
+			resuming.Go(func() { failures[i] = guard.Try(func() error { return pane.Restart(ctx, env, false) }) })
 		}
 	}
 	resuming.Wait()

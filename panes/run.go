@@ -45,8 +45,11 @@ func (p *Pane) expect(process bool) {
 }
 
 // Restart ends the process, if there is one, and starts another that resumes the conversation.
-// A pane restored from the store has no environment, and takes env.
-func (p *Pane) Restart(ctx context.Context, env []string) error {
+// A pane restored from the store has no environment, and takes env. Losing a draft takes force.
+func (p *Pane) Restart(ctx context.Context, env []string, force bool) error {
+	if !force && p.Info().Draft {
+		return fmt.Errorf("%s has unsent text in its input box; use --force to restart it anyway", p)
+	}
 	if own := p.Env(); own != nil {
 		env = own
 	}

@@ -40,8 +40,8 @@ func (d *Daemon) servePanes() error {
 	forUser(d, api.PaneRename, onPane(func(_ context.Context, _ *caller, pane *panes.Pane, params api.RenameParams) (api.Pane, error) {
 		return d.after(pane.Rename(params.Name), pane)
 	}))
-	forUser(d, api.PaneRestart, onPane(func(ctx context.Context, c *caller, pane *panes.Pane, _ api.PaneRef) (api.Pane, error) {
-		return d.after(pane.Restart(ctx, c.environ()), pane)
+	forUser(d, api.PaneRestart, onPane(func(ctx context.Context, c *caller, pane *panes.Pane, params api.RestartParams) (api.Pane, error) {
+		return d.after(pane.Restart(ctx, c.environ(), params.Force), pane)
 	}))
 	forAnyone(d, api.PaneClose, onPane(func(ctx context.Context, c *caller, pane *panes.Pane, params api.CloseParams) (api.Closed, error) {
 		note, err := d.closePane(ctx, pane, c.agent(), params.Force)

@@ -160,10 +160,15 @@ func paneRename() *cobra.Command {
 }
 
 func paneRestart() *cobra.Command {
-	return &cobra.Command{
+	var force bool
+	cmd := &cobra.Command{
 		Use: "restart PANE", Short: "Start a pane's agent again, resuming its conversation", Args: takes(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return show(cmd, api.PaneRestart, ref(args), paneState) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return show(cmd, api.PaneRestart, api.RestartParams{PaneRef: ref(args), Force: force}, paneState)
+		},
 	}
+	cmd.Flags().BoolVar(&force, "force", false, "restart it even if it has a draft")
+	return cmd
 }
 
 func paneResume() *cobra.Command {

@@ -12,8 +12,8 @@ const (
 	PaneRead    Request[ReadParams, PaneText] = "mullion/pane/read"
 	PaneExplain Request[PaneRef, Explanation] = "mullion/pane/explain"
 	PaneRename  Request[RenameParams, Pane]   = "mullion/pane/rename"
-	// PaneRestart resumes the conversation in a new process. It does not ask whether the agent is busy.
-	PaneRestart Request[PaneRef, Pane]       = "mullion/pane/restart"
+	// PaneRestart resumes the conversation in a new process. It does not ask whether the agent is busy, since one that hangs is.
+	PaneRestart Request[RestartParams, Pane] = "mullion/pane/restart"
 	PaneClose   Request[CloseParams, Closed] = "mullion/pane/close"
 	PaneType    Request[TypeParams, None]    = "mullion/pane/type"
 	// PaneWait returns when the pane is in one of the states.
@@ -83,6 +83,12 @@ type PaneText struct {
 type RenameParams struct {
 	PaneRef
 	Name string `json:"name"`
+}
+
+type RestartParams struct {
+	PaneRef
+	// Force restarts an agent that has a draft.
+	Force bool `json:"force,omitzero"`
 }
 
 type CloseParams struct {

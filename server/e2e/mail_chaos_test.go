@@ -108,7 +108,7 @@ func (c *courier) meddle() {
 		mustCall(c.t, c.user, api.PaneType, api.TypeParams{PaneRef: c.ref(), Keys: []byte(draft)})
 	case 1:
 		c.restarts++
-		mustCall(c.t, c.user, api.PaneRestart, c.ref())
+		mustCall(c.t, c.user, api.PaneRestart, api.RestartParams{PaneRef: c.ref(), Force: true})
 	}
 }
 

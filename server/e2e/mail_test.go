@@ -142,6 +142,7 @@ func TestADraftStaysAndGhostTextIsNone(t *testing.T) {
 	proctest.Await(t, "the draft", func() bool { now := p.Now(p.rex.Pane); return now.Draft && now.State == agent.Idle })
 	waiting := p.send("after the draft", true, mail.Queued, "draft")
 	p.Refuses("unsent text", "pane", "close", "1")
+	p.Refuses("unsent text", "pane", "restart", "1")
 	p.rex.Type(", finished\r")
 	p.awaitDelivery(waiting)
 	p.expectOnly("over ghost text", "half a line, finished", "after the draft")
@@ -244,7 +245,7 @@ func TestMailOutlivesTheAgentAndTheDaemon(t *testing.T) {
 	p.send("HOLD", false, mail.Delivered, "")
 	p.send("through a restart HOLD", true, mail.Queued, "busy")
 	last := p.send("through a crash", true, mail.Queued, "busy")
-	p.Must("pane", "restart", "1")
+	p.Must("pane", "restart", "1", "--force")
 	p.rex.AwaitPrompt("through a restart")
 	proctest.Await(t, "the confirmation", func() bool { return p.Now(p.rex.Pane).State == agent.Busy })
 	p.Kill()
@@ -315,7 +316,7 @@ func TestWaitingForAHelper(t *testing.T) {
 	wait("blocked", 0)
 	p.rex.Become(fakeagent.Finish, agent.Idle)
 	p.send("HOLD", false, mail.Delivered, "")
-	p.Must("pane", "restart", "1")
+	p.Must("pane", "restart", "1", "--force")
 	wait("gone", 0)
 }
 

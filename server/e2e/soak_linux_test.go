@@ -73,7 +73,7 @@ func TestSoak(t *testing.T) {
 				_ = try(ctx, user, api.MailWithdraw, api.MessageRef{ID: m.ID})
 			}
 		}
-		return try(ctx, user, api.PaneRestart, anyPane()) == nil
+		return try(ctx, user, api.PaneRestart, api.RestartParams{PaneRef: anyPane(), Force: true}) == nil
 	})
 	every(2*time.Second, "flooding panes opened and closed", func() bool {
 		pane := d.Shell("seq 30000")

@@ -90,7 +90,7 @@ export class Host {
   async restart(panes: Pane[]): Promise<void> {
     const restart = async (pane: Pane) => {
       if (!this.tabs.terminalOf(pane)) void this.guard(() => this.tabs.show(pane, 'opened'));
-      await this.daemon.request('mullion/pane/restart', { pane: pane.id });
+      await this.daemon.request('mullion/pane/restart', { pane: pane.id, force: true });
     };
     await Promise.all(panes.map((pane) => this.guard(() => restart(pane))));
   }

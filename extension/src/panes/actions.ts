@@ -16,8 +16,10 @@ export function registerActions(host: Host): void {
   });
   host.command('mullion.stopAll', async () => {
     const working = panes.all.filter(isWorking).length;
+    const drafting = panes.all.filter(({ draft }) => draft).map(({ name }) => name);
     const detail = [
       working > 0 && `${counted(working, 'agent')} will be stopped in the middle of work.`,
+      drafting.length > 0 && `The unsent text in ${drafting.join(', ')} will be lost.`,
       'This ends every pane of this workspace. They stay in the list, and you can resume them.',
     ];
     if (await confirm('Stop all agents?', detail.filter(Boolean).join(' '), 'Stop All'))

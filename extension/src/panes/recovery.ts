@@ -22,7 +22,7 @@ export function registerRecovery(host: Host): void {
   }
 
   async function upgrade(): Promise<void> {
-    const detail = 'Turns in progress are lost, in all windows. Conversations are resumed.';
+    const detail = 'Turns in progress and unsent text are lost, in all windows. Conversations are resumed.';
     if (!(await confirm('Restart Mullion and every agent?', detail, 'Restart'))) return;
     upgrading = true;
     try {
