@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Place says which checkout and project a folder belongs to. Its paths hold no symbolic links.
@@ -38,9 +39,12 @@ func Locate(ctx context.Context, dir string) (Place, error) {
 		return Place{}, err
 	}
 	resolved, err := filepath.EvalSymlinks(dir)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && strings.ContainsRune(dir, utf8.RuneError): // which is what JSON makes of other bytes
+		return Place{}, fmt.Errorf("folder %s: its path is not UTF-8; rename it", dir)
+	case missing:
 		return Place{}, fmt.Errorf("folder %s: %w", dir, fs.ErrNotExist)
-	} else if err != nil {
+	case err != nil:
 		return Place{}, err
 	}
 	for root := resolved; ; root = filepath.Dir(root) {

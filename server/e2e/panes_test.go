@@ -100,6 +100,9 @@ func TestBadPaneCommandsNameTheCauseAndLeaveNothing(t *testing.T) {
 	} {
 		d.Refuses(cause, append([]string{"pane"}, args...)...)
 	}
+	if latin1 := filepath.Join(d.Dir, "caf\xe9"); os.Mkdir(latin1, 0o700) == nil { // macOS has no such names
+		d.In(latin1).Refuses("not UTF-8", "pane", "open", "--agent", "shell")
+	}
 	if all := d.Panes(); len(all) != 1 || all[0].Pid != pane.Pid {
 		t.Errorf("afterwards the panes are %+v", all)
 	}
