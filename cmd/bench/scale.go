@@ -16,6 +16,8 @@ type scene struct {
 	// build returns an action for each name in timed.
 	build func(s stage, size int) []func()
 	timed []string
+	// commands are timed too. Those joined by " && " undo each other.
+	commands []string
 }
 
 // A stage is a daemon in a repo, with one agent that takes messages.
@@ -30,18 +32,30 @@ func (s stage) tool(name string, args servertest.Args) func() {
 }
 
 func (s stage) command(line string) func() {
-	return func() { s.Must(strings.Fields(line)...) }
+	return func() {
+		for command := range strings.SplitSeq(line, " && ") {
+			s.Must(strings.Fields(command)...)
+		}
+	}
 }
 
 // scaleSuites check that cost grows no faster than the job.
 func scaleSuites() (all []suite) {
 	for _, sc := range []scene{manyPanes, manyServers, hugeBuffer, manyWorktrees, muchKnowledge, longPage} {
+		for _, line := range sc.commands {
+			sc.timed = append(sc.timed, "`"+line+"`")
+		}
 		metric := func(i int) string { return sc.atTen + ": " + sc.timed[i] }
 		at := func(size int) func(*trial) {
 			return func(t *trial) {
 				h := newMullionHost(t)
 				h.Daemon = h.In(gittest.Repo(t, "shop", "a.txt", "a"))
-				for i, action := range sc.build(stage{h, t, h.MCP(h.Fake().Pane)}, size) {
+				s := stage{h, t, h.MCP(h.Fake().Pane)}
+				actions := sc.build(s, size)
+				for _, line := range sc.commands {
+					actions = append(actions, s.command(line))
+				}
+				for i, action := range actions {
 					t.record(metric(i), quantile(timeEach(scaled(t, 150*time.Millisecond), time.Millisecond, action), 0.5))
 				}
 			}
