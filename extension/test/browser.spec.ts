@@ -45,10 +45,10 @@ test("the user sees the agent's page, and types, clicks and scrolls in it", asyn
 
   await picture(code).click({ position: { x: 35, y: 155 } });
   await expect(code.webview().getByRole('alertdialog')).toContainText('Pay <b>now</b>?');
-  await code.screenshot('browser-dialog');
+  await code.screenshots('browser-dialog');
   await code.webview().getByRole('button', { name: 'OK' }).click();
   await read(mullion).toContain('button "Paid"');
-  await code.screenshot('browser');
+  await code.screenshots('browser');
 
   await picture(code).hover();
   await code.page.mouse.wheel(0, 300);

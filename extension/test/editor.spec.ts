@@ -204,7 +204,7 @@ test('the user answers a question with a button, in words, or not at all', async
   let answer = ask(['Drop it', 'Keep it']);
   await expect(notification).toBeVisible();
   await expect(notification.locator('.notification-list-item-message a')).toHaveCount(0);
-  await code.screenshot('editor-question');
+  await code.screenshots('editor-question');
   await notification.getByRole('button', { name: 'Keep it' }).click();
   expect(await answer).toBe('The user answered: Keep it');
 

@@ -31,7 +31,7 @@ test("Show Changes compares a pane's worktree with the branch that it left", asy
   await expect(diffs.filter({ hasText: 'old.js' })).toContainText('legacy');
   await expect(diffs.filter({ hasText: '#1 plan.md' })).toContainText(/Not\scommitted/);
   await expect(diffs).toHaveCount(3);
-  await code.screenshot('changes');
+  await code.screenshots('changes');
   await code.closeTab('changes since');
 });
 
@@ -40,7 +40,7 @@ test('memory can be browsed, searched, edited and forgotten', async ({ code, mul
   await expect(code.row(view, 'learn-mcp')).toBeVisible();
   const others = code.page.locator('.sidebar .pane-header.expanded').filter({ hasNotText: view });
   while (await others.count()) await others.first().locator('.title').click();
-  await code.screenshot('knowledge-empty');
+  await code.screenshots('knowledge-empty');
   await code.row(view, 'Remember a fact').click();
   await code.answer('A fact that every agent', 'Releases go out on Tuesdays.');
   await expect(code.row(view, 'Releases go out')).toContainText('you ·');
@@ -68,7 +68,7 @@ test('memory can be browsed, searched, edited and forgotten', async ({ code, mul
   await code.dialog.getByRole('button', { name: 'Forget' }).click();
   await expect(code.row(view, 'Never')).toBeHidden();
   await expect(code.group('memory.md').locator('.view-lines')).not.toContainText('Never');
-  await code.screenshot('memory');
+  await code.screenshots('memory');
 });
 
 test('skills can be added, written, fixed and removed', async ({ code, mullion }) => {
@@ -103,7 +103,7 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
   await expect(code.row(view, 'ship')).toContainText('fix its SKILL.md');
   await code.clearNotifications();
   await code.useTheme('light');
-  await code.screenshot('skills');
+  await code.screenshots('skills');
 
   await code.group('SKILL.md').locator('.view-lines').click();
   await code.page.keyboard.press('Control+z');
@@ -131,7 +131,7 @@ test("an agent's server runs only once the user has confirmed it and typed its k
 
   const declined = propose();
   await expect(form.locator('.request')).toContainText(script);
-  await code.screenshot('install-confirmation');
+  await code.screenshots('install-confirmation');
   await form.getByRole('button', { name: 'Decline' }).click();
   expect(await declined).toMatchObject({ isError: true, text: expect.stringContaining('did not install') });
   expect(fs.existsSync(ran)).toBe(false);

@@ -87,7 +87,7 @@ test('a message that the agent did not take is shown until the user dismisses it
   await fakeAgent.order(mullion, 'Ada', 'drop paste');
   await mullion.callTool('Bo', 'send_prompt', { to: 'Ada', message: 'Lost words' });
   await expect(code.row('Panes', '1 message unconfirmed')).toBeVisible();
-  await code.screenshot('unconfirmed');
+  await code.screenshots('unconfirmed');
   await code.notification('A message to Ada is unconfirmed').getByRole('button', { name: 'Show Messages' }).click();
   await code.rowAction(code.row('Messages', 'Lost words'), 'Dismiss');
   await expect(code.row('Panes', 'unconfirmed')).toBeHidden();
@@ -110,7 +110,7 @@ test('agents that keep answering each other pause at the limit that the user set
   await mullion.callTool('Cy', 'send_prompt', { to: 'Dee', message: 'Hello' });
   await expect(code.notification('keep messaging each other')).toBeVisible();
   await expect.poll(exchanged).toBe(3);
-  await code.screenshot('paused');
+  await code.screenshots('paused');
   await code.rowAction(code.row('Messages', 'Paused:'), 'Lift Message Pauses');
   await expect.poll(exchanged).toBe(6);
 });

@@ -36,7 +36,7 @@ test('every button of the tour runs a command that exists', async ({ code }) => 
   await code.view('Panes').getByText('Take the tour').click();
   await expect(code.page.getByRole('heading', { name: 'Get Started with Mullion', level: 2 })).toBeVisible();
   await expect(code.webview().getByText('a tab beside your code')).toBeVisible();
-  await code.screenshot('tour');
+  await code.screenshots('tour');
   for (const [step, button, shown] of [
     ['Let agents hand off work', 'Show Messages', code.view('Messages').getByText('each with its outcome')],
     ['Give them MCP servers', 'MCP Servers', code.page.locator('.pane:focus-within', { hasText: 'MCP Servers' })],
@@ -55,7 +55,7 @@ test('every button of the tour runs a command that exists', async ({ code }) => 
 test('the doctor says what is missing and how to get it', async ({ code }) => {
   await code.command('Mullion: Doctor');
   await expect(code.quickPickRows.filter({ hasText: 'Codex' }).first()).toContainText('@openai/codex');
-  await code.screenshot('doctor');
+  await code.screenshots('doctor');
   await code.quickInput.press('Enter');
   await expect(code.page.locator('.part.panel')).toContainText('Codex');
   await code.command('View: Toggle Panel Visibility');
@@ -78,7 +78,7 @@ test('a CLI that needs a one-time entry says so, shows it, and adds it only when
   await expect(code.row('Panes', 'Needs a one-time MCP set-up')).toBeVisible();
   await code.notification('needs a one-time entry').getByRole('button', { name: 'MCP Setup…' }).click();
   await expect(code.group('MCP Setup')).toContainText('mcpServers');
-  await code.screenshot('setup');
+  await code.screenshots('setup');
   await code.notification('Add this').getByRole('button', { name: 'Copy gemini-extension.json' }).click();
   await expect.poll(() => code.page.evaluate(() => navigator.clipboard.readText())).toContain('mcpServers');
   expect(fs.existsSync(file)).toBe(false);

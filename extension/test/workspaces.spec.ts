@@ -1,5 +1,6 @@
 // A workspace of two repos, and two windows that show it.
 import path from 'node:path';
+import { listed, reference, serversView } from './fixtures/servers';
 import { expect, fakeAgent, windowTest, Workbench, type Sandbox } from './harness';
 
 const test = windowTest({
@@ -38,7 +39,16 @@ test('a pane opens in the repo that the user picks, and its neighbours see it', 
   await expect(code.row('Panes', 'Bo')).toContainText('trunk');
   expect((await mullion.callTool('Ada', 'list_panes')).text).toContain('Bo');
   expect((await mullion.callTool('Ada', 'git_overview')).text).toContain('tax.txt');
-  await code.command('Mullion: Focus on MCP Servers View');
+});
+
+test('each repo has its own switches', async ({ code, mullion }) => {
+  await mullion.cli('server', 'add', 'notes', '--', 'node', reference('memory'));
+  await code.command("Mullion: Show Another Project's Servers…");
+  await code.pick('api');
+  await expect(code.view(serversView).locator('.pane-header .description')).toHaveText('api');
+  await code.row(serversView, 'notes').getByRole('checkbox').click();
+  await expect.poll(async () => (await listed(mullion, 'notes', '--pane', 'Bo'))?.enabled).toBe(true);
+  expect((await listed(mullion, 'notes', '--pane', 'Ada'))?.enabled).toBe(false);
   await code.screenshots('two-repos');
 });
 
