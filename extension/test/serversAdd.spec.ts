@@ -52,6 +52,7 @@ test('a pasted snippet fills the form, and its keys are masked and kept out of m
   await form.getByLabel('Scope').selectOption('This project');
   await press(code, 'Connect and Add');
   await press(code, 'Leave Off');
+  await expect(code.row(serversView, 'memory')).toContainText('tools');
   expect(await listed(mullion, 'Acme-Tools')).toMatchObject({ scope: 'user', share: 'all', enabled: false });
   expect(await listed(mullion, 'memory')).toMatchObject({ scope: 'project', share: 'worktree' });
   expect(settings(mullion)).not.toMatch(/-secret|YOUR_KEY/);

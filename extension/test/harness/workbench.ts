@@ -131,8 +131,10 @@ export class Workbench {
 
   /** Clicks one of the buttons that a row shows under the pointer. */
   async rowAction(row: Locator, action: string): Promise<void> {
-    await row.hover();
-    await row.getByRole('button', { name: action }).click();
+    const button = row.getByRole('button', { name: action });
+    // A redraw gives the row's element to another row, and the pointer follows the element.
+    await expect.poll(() => row.hover().then(() => button.isVisible())).toBe(true);
+    await button.click();
   }
 
   notification(text: string | RegExp): Locator {
