@@ -12,6 +12,7 @@ import (
 
 	"mullion/panes/git/gittest"
 	"mullion/panes/mail"
+	"mullion/panes/proc/proctest"
 	"mullion/server/api"
 	"mullion/server/rpc"
 	"mullion/server/servertest"
@@ -86,7 +87,12 @@ func TestAHugeBufferIsSyncedAndBadEditsHarmNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	mentions(t, agent.Call("read_editor_buffer", servertest.Args{"path": "big.log", "start_line": 1_000_001}), "1000001\t\uFFFDTyped")
+	var text string
+	proctest.Await(t, "the daemon to take in the buffer", func() bool {
+		text, _ = agent.Try("read_editor_buffer", servertest.Args{"path": "big.log", "start_line": 1_000_001})
+		return text != ""
+	})
+	mentions(t, text, "1000001\t\uFFFDTyped")
 }
 
 func TestAnAgentShowsAFileAndGetsItsProblems(t *testing.T) {
