@@ -131,7 +131,7 @@ func TestKeysMouseAndPasteReachTheProgram(t *testing.T) {
 
 func TestSizeFollowsTheViewerUsedLast(t *testing.T) {
 	r := newRig(t)
-	r.start(`trap 'echo "size $(stty size)"' WINCH; echo ready; while :; do sleep 1000 & wait; done`)
+	r.start(`trap 'echo "size $(stty size)"' WINCH; stty -echo; echo ready; while :; do sleep 1000 & wait; done`)
 	r.awaitText("ready")
 	sized := func(want string, tabs ...*tab) {
 		t.Helper()
