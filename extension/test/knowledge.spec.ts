@@ -41,7 +41,7 @@ test('memory can be browsed, searched, edited and forgotten', async ({ code, mul
   const others = code.page.locator('.sidebar .pane-header.expanded').filter({ hasNotText: view });
   while (await others.count()) await others.first().locator('.title').click();
   await code.screenshots('knowledge-empty');
-  await code.row(view, 'Remember a fact').click();
+  await code.clickRow(code.row(view, 'Remember a fact'));
   await code.answer('A fact that every agent', 'Releases go out on Tuesdays.');
   await expect(code.row(view, 'Releases go out')).toContainText('you ·');
 
@@ -116,7 +116,7 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
   await expect(code.row(view, 'review')).toHaveText([/user · Use to review/]);
   expect(fs.existsSync(path.join(kit, 'SKILL.md'))).toBe(true);
 
-  await code.row(view, 'learn-mcp').click();
+  await code.clickRow(code.row(view, 'learn-mcp'));
   await expect(code.group('learn-mcp.md').locator('.view-lines')).toContainText('add_mcp_server');
 });
 

@@ -56,13 +56,14 @@ test('a message behind a long turn shows its age and reason, and can be read and
     message: `${'Some words. '.repeat(500)}\nThe end`,
     queue: true,
   });
-  await code.row('Panes', '1 message waiting').click();
+  await expect(code.row('Messages', 'Ada → Bo')).toBeVisible();
+  await code.clickRow(code.row('Panes', '1 message waiting'));
   await expect(code.view('Messages')).toContainText('to and from Bo');
   await expect(code.row('Messages', 'Good morning')).toBeHidden();
   const row = code.row('Messages', 'Ada → Bo');
   await expect(row).toContainText(/waiting (\d\d s|\d+ min)/);
   await expect(code.row('Messages', 'busy')).toBeVisible();
-  await row.click();
+  await code.clickRow(row);
   await expect(code.group('Ada → Bo')).toContainText('The end');
   await code.closeTab('Ada → Bo');
 

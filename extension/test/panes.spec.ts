@@ -89,7 +89,7 @@ test('the ⋯ menu acts on its own pane, not on the active one', async ({ code, 
   await code.answer('already', 'Dee');
   await expect(code.row('Panes', '3 Dee')).toBeVisible();
   expect((await mullion.panes()).map(({ name }) => name)).toEqual(['Ada', 'Bo', 'Dee']);
-  await code.row('Panes', '3 Dee').click();
+  await code.clickRow(code.row('Panes', '3 Dee'));
   await expect(code.tab('Dee')).toBeVisible();
 });
 
@@ -111,7 +111,7 @@ test('a reload in the middle of a turn keeps the process, screen, queue and menu
   await expect(code.row('Panes', '1 message waiting')).toBeVisible();
   await expect.poll(() => code.badge('Bo')).toBe('●');
   expect(await code.badge('bash')).toBe('');
-  await code.row('Panes', '2 Bo').click();
+  await code.clickRow(code.row('Panes', '2 Bo'));
   await code.expectKeysIn('Bo');
   await expect(code.tabs).toHaveCount(tabCount);
   expect(await processes()).toEqual(before);
@@ -224,7 +224,7 @@ test('panes past the last tile become tabs, or wait in the view when the user di
   await expect(code.page.locator('.editor-group-container')).toHaveCount(4);
   await expect(code.tab('Flo')).toBeHidden();
   await expect(code.row('Panes', 'Terminal · running')).toHaveCount(3);
-  await code.row('Panes', 'Flo').click();
+  await code.clickRow(code.row('Panes', 'Flo'));
   await expect(code.terminal('Flo')).toContainText('shop');
   await code.expectKeysIn('Flo');
   await code.page.keyboard.type('echo $((6 * 7))\n');

@@ -9,8 +9,8 @@ const test = windowTest({ prepare: prepareAgents });
 const row = (code: Workbench, label: string) => {
   return code.view(serversView).locator('.monaco-list-row', { has: code.page.getByText(label, { exact: true }) });
 };
-const tick = (code: Workbench, label: string) => row(code, label).getByRole('checkbox').click();
-const expand = (code: Workbench, label: string) => row(code, label).locator('.monaco-tl-twistie').click();
+const tick = (code: Workbench, label: string) => code.clickRow(row(code, label).getByRole('checkbox'));
+const expand = (code: Workbench, label: string) => code.clickRow(row(code, label).locator('.monaco-tl-twistie'));
 const add = (mullion: Sandbox, name: string, server: string, ...flags: string[]) => {
   return mullion.cli('server', 'add', name, ...flags, '--', 'npx', '-y', `@modelcontextprotocol/server-${server}`);
 };
@@ -36,7 +36,7 @@ test("a row's switch is the project's, and it can follow everywhere again", asyn
   await expect(row(code, 'Reset to Everywhere')).toContainText('off');
   await tick(code, 'Everywhere');
   await expect(row(code, 'Reset to Everywhere')).toContainText('on');
-  await row(code, 'Reset to Everywhere').click();
+  await code.clickRow(row(code, 'Reset to Everywhere'));
   await expect.poll(() => listed(mullion, 'everything')).toMatchObject({ enabled: true, decidedBy: 'everywhere' });
 });
 
@@ -104,7 +104,7 @@ test('a server that dies raises a flag, and an errored row opens its log', async
   await code.rowAction(row(code, 'billing'), 'Restart Server');
   await expect(code.notification('billing did not connect')).toBeVisible();
   await expect(row(code, 'billing')).toContainText('errored');
-  await row(code, 'billing').getByText('billing', { exact: true }).click();
+  await code.clickRow(row(code, 'billing').getByText('billing', { exact: true }));
   await expect(code.group('billing.log').locator('.view-lines')).toContainText(/no.licence.found/);
   await code.closeTab('billing.log');
   await code.clearNotifications();
@@ -117,7 +117,7 @@ test("an untrusted row shows the repo's exact command", async ({ code, mullion }
   await tick(code, 'deploy');
   await code.dialog.getByRole('button', { name: 'Cancel' }).click();
   await expect(row(code, 'deploy').getByRole('checkbox')).not.toBeChecked();
-  await row(code, 'deploy').getByText('deploy', { exact: true }).click();
+  await code.clickRow(row(code, 'deploy').getByText('deploy', { exact: true }));
   await expect(code.dialog).toContainText('sh -c "[x](command:noop) $(bug)"');
   await expect(code.dialog).toContainText('NODE_OPTIONS: "--require ./a.js"');
   await code.dialog.getByRole('button', { name: 'Trust', exact: true }).click();
@@ -128,7 +128,7 @@ test('a row that needs a login starts it in the browser', async ({ code, mullion
   await mullion.cli('server', 'add', 'tracker', '--url', await startLoginServer());
   await expect(row(code, 'tracker')).toContainText('needs login');
   const opened = code.page.context().waitForEvent('page');
-  await row(code, 'tracker').getByText('tracker', { exact: true }).click();
+  await code.clickRow(row(code, 'tracker').getByText('tracker', { exact: true }));
   await code.dialog.getByRole('button', { name: 'Open' }).click();
   await expect(code.notification('tracker: connected · 1 tool')).toBeVisible();
   await (await opened).close();
@@ -181,9 +181,10 @@ test('agents that need a restart are named, and a busy one is restarted only aft
   for (const name of ['context7', 'playwright']) await mullion.cli('server', 'add', name, '--no-check');
   await add(mullion, 'notes', 'memory', '--pane', 'Rex');
   await mullion.cli('server', 'add', 'filesystem', '--scope', 'project');
+  await expect(row(code, 'filesystem')).toContainText('tools');
   await code.screenshots('servers-ten');
 
-  await row(code, 'Restart Ada, Bo').click();
+  await code.clickRow(row(code, 'Restart Ada, Bo'));
   await expect(code.dialog).toContainText('Restart Bo');
   await expect.poll(() => pid('Ada')).not.toBe(before.ada);
   expect(await pid('Bo')).toBe(before.bo);
@@ -195,12 +196,12 @@ test('agents that need a restart are named, and a busy one is restarted only aft
 test('a mistake in mcp.json is a row that leads to its line', async ({ code, mullion }) => {
   mullion.write('.mullion/mcp.json', '{"mcpServers": {\n"deploy": {"command": "make",\n"token": "abc"}}}');
   await expect(row(code, 'mcp.json:3')).toContainText('misplaced token');
-  await row(code, 'mcp.json:3').click();
+  await code.clickRow(row(code, 'mcp.json:3'));
   await expect(code.page.locator('[id="status.editor.selection"]')).toContainText('Ln 3');
 });
 
 test('removing asks first', async ({ code, mullion }) => {
-  await row(code, 'billing').click({ button: 'right' });
+  await code.clickRow(row(code, 'billing'), 'right');
   await code.menuItem('Remove Server…');
   await expect(code.dialog).toContainText('Remove billing?');
   expect(await listed(mullion, 'billing')).toBeDefined();

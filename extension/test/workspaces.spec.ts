@@ -23,7 +23,7 @@ test('a folder that becomes part of a workspace keeps its panes', async ({ code,
   await code.page.goto(address.href);
   await code.ready();
   await code.command('Mullion: Focus on Panes View');
-  await code.row('Panes', 'Ada').click();
+  await code.clickRow(code.row('Panes', 'Ada'));
   await code.expectKeysIn('Ada');
 });
 
@@ -46,7 +46,7 @@ test('each repo has its own switches', async ({ code, mullion }) => {
   await code.command("Mullion: Show Another Project's Servers…");
   await code.pick('api');
   await expect(code.view(serversView).locator('.pane-header .description')).toHaveText('api');
-  await code.row(serversView, 'notes').getByRole('checkbox').click();
+  await code.clickRow(code.row(serversView, 'notes').getByRole('checkbox'));
   await expect.poll(async () => (await listed(mullion, 'notes', '--pane', 'Bo'))?.enabled).toBe(true);
   expect((await listed(mullion, 'notes', '--pane', 'Ada'))?.enabled).toBe(false);
   await code.screenshots('two-repos');
@@ -67,10 +67,10 @@ test('two windows share the panes, and agents read the one that the user was in 
   await expect.poll(async () => (await mullion.callTool('Ada', 'read_editor_buffer')).text).toContain('unsaved rate');
 
   await other.command('Mullion: Focus on Panes View');
-  await other.row('Panes', 'Ada').click();
+  await other.clickRow(other.row('Panes', 'Ada'));
   await other.expectKeysIn('Ada');
   await other.page.keyboard.type('half a thought');
-  await code.row('Panes', 'Ada').click();
+  await code.clickRow(code.row('Panes', 'Ada'));
   await expect(code.terminal('Ada')).toContainText('half a thought');
   await other.screenshot('second-window');
   await other.page.close();

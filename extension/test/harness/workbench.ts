@@ -132,9 +132,37 @@ export class Workbench {
   /** Clicks one of the buttons that a row shows under the pointer. */
   async rowAction(row: Locator, action: string): Promise<void> {
     const button = row.getByRole('button', { name: action });
-    // A redraw gives the row's element to another row, and the pointer follows the element.
+    await this.atRest(row);
     await expect.poll(() => row.hover().then(() => button.isVisible())).toBe(true);
     await button.click();
+  }
+
+  /** Clicks a row of a view, or a part of one. */
+  async clickRow(row: Locator, button: 'left' | 'right' = 'left'): Promise<void> {
+    await this.atRest(row);
+    await row.click({ button });
+  }
+
+  /**
+   * Waits until a row is shown and its view has stopped changing, as a person does. A redraw gives the rows' elements
+   * to other rows and drops clicks, and VS Code has no sign that one is still to come.
+   */
+  private async atRest(row: Locator): Promise<void> {
+    const longerThanARedrawMs = 800;
+    await this.page.mouse.move(0, 0); // The last row's tooltip would cover the next.
+    await expect(row).toBeVisible();
+    await this.page.locator('.part.sidebar').evaluate(async (sideBar, quietMs) => {
+      let observer: MutationObserver | undefined;
+      await new Promise((resolve) => {
+        let timer = setTimeout(resolve, quietMs);
+        observer = new MutationObserver(() => {
+          clearTimeout(timer);
+          timer = setTimeout(resolve, quietMs);
+        });
+        observer.observe(sideBar, { subtree: true, childList: true, characterData: true });
+      });
+      observer?.disconnect();
+    }, longerThanARedrawMs);
   }
 
   notification(text: string | RegExp): Locator {
