@@ -102,7 +102,6 @@ test('skills can be added, written, fixed and removed', async ({ code, mullion }
   await code.page.keyboard.press('Control+s');
   await expect(code.row(view, 'ship')).toContainText('fix its SKILL.md');
   await code.clearNotifications();
-  await code.useTheme('light');
   await code.screenshots('skills');
 
   await code.group('SKILL.md').locator('.view-lines').click();

@@ -89,8 +89,12 @@ func TestAHugeBufferIsSyncedAndBadEditsHarmNothing(t *testing.T) {
 	}
 	var text string
 	proctest.Await(t, "the daemon to take in the buffer", func() bool {
-		text, _ = agent.Try("read_editor_buffer", servertest.Args{"path": "big.log", "start_line": 1_000_001})
-		return text != ""
+		var err error
+		text, err = agent.Try("read_editor_buffer", servertest.Args{"path": "big.log", "start_line": 1_000_001})
+		if err != nil && !strings.Contains(err.Error(), "did not answer") {
+			t.Fatal(err)
+		}
+		return err == nil
 	})
 	mentions(t, text, "1000001\t\uFFFDTyped")
 }
