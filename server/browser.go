@@ -45,7 +45,7 @@ func (d *Daemon) serveBrowser() error {
 	}))
 	fromWindow(d, api.BrowserGesture, func(window *workspace.Window, params api.GestureParams) error {
 		// The pointer goes on moving over the tab of a page that has closed.
-		if page, err := b.of(window.Workspace.ID).Page(params.Pane); err == nil {
+		if page, err := b.of(window.Workspace().ID).Page(params.Pane); err == nil {
 			page.Perform(params.Gesture)
 		}
 		return nil

@@ -68,7 +68,7 @@ func (c *caller) mustBeUser() error {
 func (c *caller) workspace(ctx context.Context) (*workspace.Workspace, error) {
 	switch {
 	case c.window != nil:
-		return c.window.Workspace, nil
+		return c.window.Workspace(), nil
 	case c.pane != nil:
 		return c.daemon.workspaces.Get(c.pane.Workspace), nil
 	case c.cwd == "":

@@ -48,7 +48,7 @@ type Daemon struct {
 	prompts      func(context.Context, registry.Seat) []server.ServerPrompt
 	onDoctor     []func(context.Context, *caller) []api.Check
 	onPaneClosed []func(*panes.Pane)
-	onWindow     []func(*workspace.Window) // when a window is ready for events
+	onWindow     []func(*workspace.Window) // when a window is ready for events, or its folders change
 	onShutdown   []func()                  // run last to first
 }
 

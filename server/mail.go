@@ -59,5 +59,5 @@ func (d *Daemon) mailOf(workspaceID string) api.Mail {
 }
 
 func (d *Daemon) showMail(window *workspace.Window) {
-	rpc.Refresh(window.Conn, api.MailChanged, func() api.Mail { return d.mailOf(window.Workspace.ID) })
+	rpc.Refresh(window.Conn, api.MailChanged, func() api.Mail { return d.mailOf(window.Workspace().ID) })
 }

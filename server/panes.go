@@ -198,5 +198,5 @@ func (d *Daemon) panesChanged(workspaceID string) {
 }
 
 func (d *Daemon) showPanes(window *workspace.Window) {
-	rpc.Refresh(window.Conn, api.PanesChanged, func() []api.Pane { return d.describePanes(d.panes.In(window.Workspace.ID)) })
+	rpc.Refresh(window.Conn, api.PanesChanged, func() []api.Pane { return d.describePanes(d.panes.In(window.Workspace().ID)) })
 }

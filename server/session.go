@@ -49,9 +49,7 @@ func (d *Daemon) serveSessions() error {
 	rpc.Handle(&d.router, api.Hello, d.hello)
 	rpc.Handle(&d.router, api.Initialize, d.initialize)
 	fromWindow(d, api.Initialized, func(window *workspace.Window, _ api.None) error {
-		for _, greet := range d.onWindow {
-			greet(window)
-		}
+		d.greet(window)
 		return nil
 	})
 	fromWindow(d, api.WindowChanged, func(window *workspace.Window, options api.WindowOptions) error {
@@ -59,13 +57,21 @@ func (d *Daemon) serveSessions() error {
 		return nil
 	})
 	fromWindow(d, api.FoldersChanged, func(window *workspace.Window, params protocol.DidChangeWorkspaceFoldersParams) error {
-		return window.Workspace.ChangeFolders(paths(params.Event.Added), paths(params.Event.Removed))
+		defer d.greet(window)
+		return window.ChangeFolders(paths(params.Event.Added), paths(params.Event.Removed))
 	})
 	forUser(d, api.DaemonStop, func(_ context.Context, c *caller, _ api.None) (api.None, error) {
 		defer d.lifetime.stop()
 		return api.None{}, c.conn.Outlive()
 	})
 	return nil
+}
+
+// greet tells a window how its workspace stands.
+func (d *Daemon) greet(window *workspace.Window) {
+	for _, greet := range d.onWindow {
+		greet(window)
+	}
 }
 
 func (d *Daemon) hello(_ context.Context, s *session, params api.HelloParams) (api.Daemon, error) {

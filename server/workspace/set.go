@@ -62,7 +62,7 @@ func (s *Set) Windows() []*Window {
 // Shows reports whether any window has a folder at or under root.
 func (s *Set) Shows(root string) bool {
 	return slices.ContainsFunc(s.Windows(), func(window *Window) bool {
-		return slices.ContainsFunc(window.Workspace.Folders(), func(folder string) bool { return holds(root, folder) })
+		return slices.ContainsFunc(window.Workspace().Folders(), func(folder string) bool { return holds(root, folder) })
 	})
 }
 
@@ -139,12 +139,22 @@ func shared(a, b []string) (n int) {
 	return n
 }
 
-// Join puts a new window in the workspace of its folders. Adding a folder can reload a window, so
-// when none has just those folders, the window takes over one that no window shows and that has some of them.
+// Join puts a new window in the workspace of its folders.
 func (s *Set) Join(conn *rpc.Conn, folders []string, options api.WindowOptions) (*Window, error) {
-	folders = resolveAll(folders)
+	window := &Window{Conn: conn, Documents: editorctx.NewDocuments(), set: s, folders: resolveAll(folders), options: options}
+	return window, s.seat(window)
+}
+
+// seat moves a window to the workspace of its folders. Adding a folder can reload a window, so when none has
+// just those folders, the window takes over one that no window shows and that has some of them.
+func (s *Set) seat(window *Window) error {
 	known := s.known()
 	s.mu.Lock()
+	if window.gone {
+		s.mu.Unlock()
+		return nil
+	}
+	folders := window.folders
 	var ws *Workspace
 	most := 0
 	for _, candidate := range known {
@@ -159,17 +169,11 @@ func (s *Set) Join(conn *rpc.Conn, folders []string, options api.WindowOptions) 
 	if ws == nil {
 		ws = s.exactly(folders)
 	}
-	window := &Window{Conn: conn, Documents: editorctx.NewDocuments(), Workspace: ws, options: options}
+	window.unseat()
+	window.workspace = ws
 	ws.windows = slices.Insert(ws.windows, 0, window)
 	s.mu.Unlock()
-	return window, ws.setFolders(folders)
-}
-
-// ChangeFolders follows a change in a window's folders.
-func (w *Workspace) ChangeFolders(added, removed []string) error {
-	removed = resolveAll(removed)
-	kept := slices.DeleteFunc(w.Folders(), func(folder string) bool { return slices.Contains(removed, folder) })
-	return w.setFolders(resolveAll(append(kept, added...)))
+	return ws.setFolders(folders)
 }
 
 func (w *Workspace) setFolders(folders []string) error {

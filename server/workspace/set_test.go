@@ -45,6 +45,18 @@ func (f *fixture) window(folders ...string) *Window {
 	return window
 }
 
+func (f *fixture) add(window *Window, folders ...string) {
+	if err := window.ChangeFolders(folders, nil); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func (f *fixture) remove(window *Window, folders ...string) {
+	if err := window.ChangeFolders(nil, folders); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
 func (f *fixture) command(dir string) *Workspace {
 	ws, err := f.Holding(f.t.Context(), dir)
 	if err != nil {
@@ -66,24 +78,57 @@ func TestPanesFollowAWindowWhoseFoldersChange(t *testing.T) {
 	app, docs := gittest.Repo(t, "app", "a", ""), gittest.Repo(t, "docs", "a", "")
 	ws := f.openPane(f.command(app))
 	first := f.window(app)
-	if first.Workspace != ws {
+	if first.Workspace() != ws {
 		t.Fatal("a window does not see the panes that a command opened in its folder")
 	}
-	if other := f.window(docs, app); other.Workspace == ws {
+	if other := f.window(docs, app); other.Workspace() == ws {
 		t.Error("a second window took the workspace of the first")
 	} else {
 		other.Leave()
 	}
 	first.Leave()
-	if reloaded := f.window(app, docs); reloaded.Workspace != ws {
+	reloaded := f.window(app, docs)
+	if reloaded.Workspace() != ws {
 		t.Fatal("adding a folder lost the panes")
 	}
-	if err := ws.ChangeFolders(nil, []string{app}); err != nil {
-		t.Fatal(err)
-	}
+	f.remove(reloaded, app)
 	f.restart()
 	if got := f.command(docs); got.ID != ws.ID || !slices.Equal(got.Folders(), []string{docs}) {
 		t.Errorf("after a restart the workspace has %q", got.Folders())
+	}
+}
+
+func TestPanesAreFoundByAFolderThatTheirWindowDroppedLast(t *testing.T) {
+	f := newFixture(t)
+	app, docs, site := gittest.Repo(t, "app", "a", ""), gittest.Repo(t, "docs", "a", ""), gittest.Repo(t, "site", "a", "")
+	first := f.window(app)
+	ws := f.openPane(first.Workspace())
+	f.remove(first, app)
+	first.Leave()
+	reloaded := f.window(app, docs)
+	if reloaded.Workspace() != ws {
+		t.Fatal("the panes were lost on the way to a workspace")
+	}
+	f.remove(reloaded, app, docs)
+	f.add(reloaded, site)
+	if got := ws.Folders(); reloaded.Workspace() != ws || !slices.Equal(got, []string{site}) {
+		t.Errorf("with every folder replaced, the panes' workspace has %q", got)
+	}
+}
+
+func TestAWindowWithoutPanesFindsThoseOfAFolderThatItGains(t *testing.T) {
+	f := newFixture(t)
+	app := gittest.Repo(t, "app", "a", "")
+	ws := f.openPane(f.command(app))
+	window, bystander, closed := f.window(), f.window(), f.window()
+	closed.Leave()
+	f.add(closed, app)
+	f.add(window, app)
+	if window.Workspace() != ws || !slices.Equal(ws.Windows(), []*Window{window}) {
+		t.Errorf("the folder's panes are shown by %v", ws.Windows())
+	}
+	if empty := bystander.Workspace(); len(empty.Folders()) > 0 || !slices.Equal(empty.Windows(), []*Window{bystander}) {
+		t.Errorf("another empty window now has %q, with %v", empty.Folders(), empty.Windows())
 	}
 }
 
@@ -95,11 +140,11 @@ func TestACommandTakesTheNearestKnownWorkspace(t *testing.T) {
 	if above := f.command(filepath.Dir(app)); f.command(app) == above {
 		t.Error("a command that opened nothing made its folder a workspace")
 	}
-	whole, web := f.window(app).Workspace, f.window(filepath.Join(app, "web")).Workspace
+	whole, web := f.window(app).Workspace(), f.window(filepath.Join(app, "web")).Workspace()
 	if f.command(filepath.Join(app, "web")) != web || f.command(filepath.Join(app, "web-admin")) != whole {
 		t.Error("the nearest folder did not win")
 	}
-	if own := f.window(worktree).Workspace; f.command(worktree) != own {
+	if own := f.window(worktree).Workspace(); f.command(worktree) != own {
 		t.Error("a worktree's own window did not win")
 	}
 }
@@ -108,7 +153,7 @@ func TestReposAreFoundByNameOrPathAndOnlyInside(t *testing.T) {
 	f := newFixture(t)
 	app, twin, outside := gittest.Repo(t, "app", "a", ""), gittest.Repo(t, "app", "a", ""), gittest.Repo(t, "outside", "a", "")
 	api := gittest.Repo(t, "api", "a", "")
-	ws := f.window(app, twin, filepath.Dir(api)).Workspace
+	ws := f.window(app, twin, filepath.Dir(api)).Workspace()
 	for repo, want := range map[string]string{"": app, "API": api, twin: twin} {
 		if got, err := ws.Dir(t.Context(), repo); got != want {
 			t.Errorf("Dir(%q) = %q, %v", repo, got, err)
@@ -127,7 +172,7 @@ func TestTheWindowInUseComesFirst(t *testing.T) {
 	first, second := f.window(folder), f.window(folder)
 	first.SetOptions(api.WindowOptions{Focused: true})
 	second.SetOptions(api.WindowOptions{Light: true})
-	if got := second.Workspace.Windows(); !slices.Equal(got, []*Window{first, second}) {
+	if got := second.Workspace().Windows(); !slices.Equal(got, []*Window{first, second}) {
 		t.Errorf("windows are %v", got)
 	}
 }
