@@ -21,12 +21,12 @@ func (p *Pane) Close(ctx context.Context, by *Pane, force bool) (note string, er
 	case by != nil && p.Opener == "":
 		return "", fmt.Errorf("%s is running and the user opened it; ask the user to close it", p)
 	case by != nil && info.Draft:
-		return "", fmt.Errorf("%s has unsent text in its input box; ask the user to close it", p)
+		return "", p.draftError("ask the user to close it")
 	case by != nil || force:
 	case info.State == agent.Busy || info.State == agent.Blocked:
 		return "", fmt.Errorf("%s is %s; use --force to close it anyway", p, info.State)
 	case info.Draft:
-		return "", fmt.Errorf("%s has unsent text in its input box; use --force to close it anyway", p)
+		return "", p.draftError("use --force to close it anyway")
 	}
 	var dropped string
 	if p.box != nil && p.box.WaitsFromUser() {
@@ -92,4 +92,8 @@ func (m *Manager) releaseWorktree(ctx context.Context, root string) (note string
 		return ""
 	}
 	return fmt.Sprintf("The worktree %s was kept, because %s.", root, because)
+}
+
+func (p *Pane) draftError(advice string) error {
+	return fmt.Errorf("%s has unsent text in its input box; %s", p, advice)
 }

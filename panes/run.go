@@ -48,7 +48,7 @@ func (p *Pane) expect(process bool) {
 // A pane restored from the store has no environment, and takes env. Losing a draft takes force.
 func (p *Pane) Restart(ctx context.Context, env []string, force bool) error {
 	if !force && p.Info().Draft {
-		return fmt.Errorf("%s has unsent text in its input box; use --force to restart it anyway", p)
+		return p.draftError("use --force to restart it anyway")
 	}
 	if own := p.Env(); own != nil {
 		env = own

@@ -8,6 +8,7 @@ const test = windowTest({
   async prepare(mullion) {
     await fakeAgent.install(mullion);
     await mullion.run('git', 'init', '--initial-branch=trunk', path.dirname(mullion.write('../api/tax.txt', 'rate\n')));
+    mullion.write('../all.code-workspace', JSON.stringify({ folders: [{ path: 'shop' }, { path: 'api' }] }));
   },
 });
 
@@ -17,7 +18,10 @@ const context = (mullion: Sandbox) =>
 test('a folder that becomes part of a workspace keeps its panes', async ({ code, mullion }) => {
   await fakeAgent.open(mullion, 'Ada');
   await expect(code.tab('Ada')).toBeVisible();
-  await code.addRepo('api');
+  const address = new URL(code.page.url());
+  address.search = new URLSearchParams({ workspace: path.join(mullion.home, 'all.code-workspace') }).toString();
+  await code.page.goto(address.href);
+  await code.ready();
   await code.command('Mullion: Focus on Panes View');
   await code.clickRow(code.row('Panes', 'Ada'));
   await code.expectKeysIn('Ada');

@@ -23,21 +23,9 @@ export class Workbench {
   }
 
   async reload(): Promise<void> {
-    await this.reloadedBy(() => this.command('Developer: Reload Window'));
-  }
-
-  /** Makes a workspace of the window's folder and a repo beside it. */
-  async addRepo(name: string): Promise<void> {
-    await this.command('Workspaces: Add Folder to Workspace...');
-    await this.pick(name);
-    await expect(this.quickPickRows.filter({ hasText: whole('.git') })).toBeVisible(); // Add is ignored until then.
-    await this.reloadedBy(() => this.page.locator('.quick-input-action').getByRole('button', { name: 'Add' }).click());
-    // In a browser, VS Code races a workspace's file against its cache of it, and may show no folders until that is filled.
-    await this.reload();
-  }
-
-  private async reloadedBy(action: () => Promise<void>): Promise<void> {
-    await Promise.all([this.page.waitForEvent('load'), action()]);
+    const loaded = this.page.waitForEvent('load');
+    await this.command('Developer: Reload Window');
+    await loaded;
     await this.ready();
   }
 
