@@ -22,6 +22,8 @@ test('a folder that becomes part of a workspace keeps its panes', async ({ code,
   address.search = new URLSearchParams({ workspace: path.join(mullion.home, 'all.code-workspace') }).toString();
   await code.page.goto(address.href);
   await code.ready();
+  // In a browser, VS Code races a workspace's file against its cache of it, so the first load may have no folders.
+  await code.reload();
   await code.command('Mullion: Focus on Panes View');
   await code.clickRow(code.row('Panes', 'Ada'));
   await code.expectKeysIn('Ada');

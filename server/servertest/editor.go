@@ -81,7 +81,7 @@ func (e *Editor) Connect() {
 		options.Env[name] = value
 	}
 	var params protocol.InitializeParams
-	params.WorkspaceFolders = protocol.NewNullable([]protocol.WorkspaceFolder{{URI: uri.File(d.Dir)}})
+	params.WorkspaceFolders = protocol.NewNullable(folders(d.Dir))
 	params.InitializationOptions, err = json.Marshal(options)
 	e.check(err)
 
@@ -93,6 +93,22 @@ func (e *Editor) Connect() {
 	for id := range e.texts {
 		e.sendOpen(id)
 	}
+}
+
+// ChangeFolders adds folders to the window and removes others, and returns when the daemon has followed.
+func (e *Editor) ChangeFolders(added, removed []string) {
+	e.daemon.T.Helper()
+	event := protocol.WorkspaceFoldersChangeEvent{Added: folders(added...), Removed: folders(removed...)}
+	e.check(rpc.Notify(e.Conn, api.FoldersChanged, protocol.DidChangeWorkspaceFoldersParams{Event: event}))
+	_, err := rpc.Call(e.daemon.T.Context(), e.Conn, api.RepoList, api.None{})
+	e.check(err)
+}
+
+func folders(dirs ...string) (all []protocol.WorkspaceFolder) {
+	for _, dir := range dirs {
+		all = append(all, protocol.WorkspaceFolder{URI: uri.File(dir)})
+	}
+	return all
 }
 
 // Open opens a tab on a file, named from the daemon's folder, and returns its URI.

@@ -166,10 +166,13 @@ func (s *Set) seat(window *Window) error {
 			ws, most = candidate, n
 		}
 	}
+	window.unseat()
+	if own := window.workspace; ws == nil && own != nil && len(own.windows) == 0 {
+		ws = own // a pane may be on its way there
+	}
 	if ws == nil {
 		ws = s.exactly(folders)
 	}
-	window.unseat()
 	window.workspace = ws
 	ws.windows = slices.Insert(ws.windows, 0, window)
 	s.mu.Unlock()

@@ -130,6 +130,10 @@ func TestAWindowWithoutPanesFindsThoseOfAFolderThatItGains(t *testing.T) {
 	if empty := bystander.Workspace(); len(empty.Folders()) > 0 || !slices.Equal(empty.Windows(), []*Window{bystander}) {
 		t.Errorf("another empty window now has %q, with %v", empty.Folders(), empty.Windows())
 	}
+	opening := bystander.Workspace()
+	if f.add(bystander, t.TempDir()); bystander.Workspace() != opening {
+		t.Error("a window that found no panes left the workspace where its first may be opening")
+	}
 }
 
 func TestACommandTakesTheNearestKnownWorkspace(t *testing.T) {
