@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Version, type Daemon } from '../src/api.gen';
-import { expect, windowTest } from './harness';
+import { expect, fakeAgent, windowTest } from './harness';
 import { repo } from './harness/install';
 
 const test = windowTest({
@@ -12,6 +12,11 @@ const test = windowTest({
     const binary = path.join(mullion.home, 'older');
     await mullion.run('go', '-C', repo, 'build', '-overlay', overlay, '-o', binary, './cmd/mullion');
     await mullion.run(binary, 'pane', 'open', '--agent', 'shell', '--name', 'Ada');
+    await fakeAgent.install(mullion);
+    await mullion.run(binary, 'pane', 'open', '--agent', 'fake', '--name', 'Bo');
+    await mullion.run(binary, 'pane', 'wait', 'Bo');
+    await mullion.run(binary, 'pane', 'send', 'Bo', 'HOLD');
+    await mullion.run(binary, 'pane', 'send', 'Bo', 'After the update', '--queue');
   },
 });
 
@@ -21,10 +26,14 @@ test('an older daemon keeps its panes running until the user restarts it', async
   await expect(offer).toBeVisible();
   expect(await version()).toBe('0.0.1');
   expect(await mullion.pane('Ada')).toMatchObject({ state: 'running' });
+  expect(await mullion.pane('Bo')).toMatchObject({ state: 'busy', waiting: 1 });
 
   await offer.getByRole('button', { name: 'Restart Mullion' }).click();
   await code.dialog.getByRole('button', { name: 'Restart' }).click();
   await expect(code.terminal('Ada')).toContainText('shop');
   expect(await version()).toBe(Version);
+  await expect(code.tab('Bo')).toBeVisible();
+  await expect.poll(() => fakeAgent.prompts(mullion, 'Bo')).toContainEqual(expect.stringContaining('After the update'));
+  expect(await fakeAgent.resumed(mullion, 'Bo')).toEqual(['', expect.stringMatching(/./)]);
   await expect(code.notifications).toHaveCount(0);
 });

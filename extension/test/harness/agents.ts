@@ -88,15 +88,20 @@ export const fakeAgent = {
   },
 
   /** The prompts that have been submitted to it. */
-  async prompts(sandbox: Sandbox, name: string): Promise<string[]> {
-    const lines = fs
-      .readFileSync(await fakeFile(sandbox, name, 'log'), 'utf8')
-      .split('\n')
-      .slice(0, -1);
-    const events = lines.map((line) => JSON.parse(line) as { kind: string; text: string });
-    return events.filter(({ kind }) => kind === 'submitted').map(({ text }) => text);
-  },
+  prompts: (sandbox: Sandbox, name: string): Promise<string[]> => fakeEvents(sandbox, name, 'submitted'),
+
+  /** For each of its starts, the conversation that it resumed, or "". */
+  resumed: (sandbox: Sandbox, name: string): Promise<string[]> => fakeEvents(sandbox, name, 'started'),
 };
+
+async function fakeEvents(sandbox: Sandbox, name: string, wanted: string): Promise<string[]> {
+  const lines = fs
+    .readFileSync(await fakeFile(sandbox, name, 'log'), 'utf8')
+    .split('\n')
+    .slice(0, -1);
+  const events = lines.map((line) => JSON.parse(line) as { kind: string; text?: string });
+  return events.filter(({ kind }) => kind === wanted).map(({ text = '' }) => text);
+}
 
 async function fakeFile(sandbox: Sandbox, name: string, type: string): Promise<string> {
   const pane = await sandbox.pane(name);
