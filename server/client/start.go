@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -54,6 +55,9 @@ func spawn(dirs home.Dirs) error {
 	if err != nil {
 		return err
 	}
+	if err := withholdDescriptors(); err != nil {
+		return err
+	}
 	cmd := exec.Command(self, "daemon", "run", "--on-demand")
 	cmd.Dir = "/"
 	if os.Getenv(home.HomeVar) != "" {
@@ -73,4 +77,21 @@ func spawn(dirs home.Dirs) error {
 		err = errors.New(string(bytes.TrimPrefix(bytes.TrimSpace(complaint), []byte("mullion: "))))
 	}
 	return errors.Join(err, cmd.Process.Release())
+}
+
+// withholdDescriptors keeps a lock or pipe that this command inherited from the daemon and its agents,
+// which would hold it open all day.
+func withholdDescriptors() error {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }

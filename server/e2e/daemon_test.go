@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -53,6 +54,19 @@ func TestDaemonEndsWhenNothingNeedsIt(t *testing.T) {
 		t.Errorf("the next daemon has %+v", now)
 	}
 	d.AwaitText(pane, "last words")
+}
+
+func TestDaemonPassesOnNoDescriptorOfTheCommandThatStartedIt(t *testing.T) {
+	t.Parallel()
+	d := servertest.New(t)
+	lock := filepath.Join(d.Dir, "script.lock")
+	script := exec.Command("sh", "-c", `exec "$0" pane open --agent shell 7>"$1"`, d.Binary, lock)
+	script.Dir, script.Env = d.Dir, d.Env
+	if output, err := script.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	pane := d.Shell("true 2>/dev/null >&7 && echo inherited || echo closed; echo done; cat")
+	mentions(t, d.AwaitText(pane, "done"), "closed")
 }
 
 func TestStatusHookAndBridgeStartNoDaemon(t *testing.T) {
