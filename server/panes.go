@@ -184,8 +184,12 @@ func (d *Daemon) after(err error, pane *panes.Pane) (api.Pane, error) {
 
 func (d *Daemon) describePanes(all []*panes.Pane) []api.Pane {
 	described := make([]api.Pane, len(all))
+	mixed := slices.ContainsFunc(all, func(pane *panes.Pane) bool { return pane.Place.Project != all[0].Place.Project })
 	for i, pane := range all {
 		described[i] = api.Pane{Info: pane.Info(), Tabs: d.viewers.tabs(pane)}
+		if mixed {
+			described[i].Project = pane.Place.Name()
+		}
 	}
 	return described
 }

@@ -38,7 +38,8 @@ test('a pane opens in the repo that the user picks, and its neighbours see it', 
   await code.answer('call it by', 'Bo');
   await code.pick('Open 1 Pane');
   await expect(code.terminal('Bo')).toContainText(/^api [$#]/);
-  await expect(code.row('Panes', 'Bo')).toContainText('trunk');
+  await expect(code.row('Panes', 'Bo')).toContainText('running · api · trunk');
+  await expect(code.row('Panes', 'Ada')).toContainText('idle · shop · main');
   expect((await mullion.callTool('Ada', 'list_panes')).text).toContain('Bo');
   expect((await mullion.callTool('Ada', 'git_overview')).text).toContain('tax.txt');
 });

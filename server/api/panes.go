@@ -57,6 +57,8 @@ type (
 // A Pane is described with the tabs that show it.
 type Pane struct {
 	panes.Info
+	// Project names its project, in a list that has panes of several.
+	Project string `json:"project,omitzero"`
 	// Tabs are the process ids of the `pane attach --tab` commands on it.
 	Tabs []int `json:"tabs,omitempty"`
 }

@@ -42,7 +42,7 @@ export function paneIcon(look: Look): vscode.ThemeIcon {
 
 /** "Claude Code · busy · main" */
 export function describePane(pane: Pane, look = lookOf(pane)): string {
-  return plain([pane.agentName, look.word, pane.branch].filter(Boolean).join(' · '));
+  return plain([pane.agentName, look.word, pane.project, pane.branch].filter(Boolean).join(' · '));
 }
 
 export function isAgent(pane: Pane): boolean {
