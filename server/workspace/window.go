@@ -13,9 +13,10 @@ type Window struct {
 	Conn      *rpc.Conn
 	Documents *editorctx.Documents
 
+	folders []string // only its connection's notifications change them, and those run in order
+
 	set       *Set // its mu guards the rest
 	workspace *Workspace
-	folders   []string
 	options   api.WindowOptions
 	gone      bool
 }
@@ -47,23 +48,18 @@ func (w *Window) SetOptions(options api.WindowOptions) {
 
 // ChangeFolders takes the window's panes along to its new folders. A window without panes finds those of the folders.
 func (w *Window) ChangeFolders(added, removed []string) error {
-	added, removed = resolveAll(added), resolveAll(removed)
-	w.set.mu.Lock()
-	folders := slices.DeleteFunc(slices.Clone(w.folders), func(folder string) bool {
-		return slices.Contains(removed, folder) || slices.Contains(added, folder)
-	})
-	folders = append(folders, added...)
-	w.folders = folders
-	ws := w.workspace
-	w.set.mu.Unlock()
+	removed = resolveAll(removed)
+	kept := slices.DeleteFunc(slices.Clone(w.folders), func(folder string) bool { return slices.Contains(removed, folder) })
+	w.folders = resolveAll(append(kept, added...))
+	ws := w.Workspace()
 	switch {
 	case !w.set.hasPanes(ws.ID):
 		return w.set.seat(w)
-	case len(folders) == 0:
+	case len(w.folders) == 0:
 		// VS Code drops every folder just before it reloads as a workspace. The panes must be found by them again.
 		return nil
 	}
-	return ws.setFolders(folders)
+	return ws.setFolders(w.folders)
 }
 
 // Leave follows the end of the window's connection.
